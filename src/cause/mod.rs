@@ -1,0 +1,1 @@
+//! Links changes to their roots and names each root's cause.

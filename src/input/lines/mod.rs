@@ -1,0 +1,1 @@
+//! Taking CI and Terragrunt prefixes and colour off the lines of a log.

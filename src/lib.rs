@@ -1,0 +1,16 @@
+//! Names the cause of a dangerous Terraform plan or a failed run, and fails the CI job.
+//!
+//! The public surface is the command line and the report files; `docs/architecture.md` maps the stages.
+
+mod cause;
+mod cli;
+mod input;
+mod model;
+mod policy;
+mod publish;
+mod report;
+mod rules;
+mod terraform;
+mod watch;
+
+pub use cli::main;

@@ -1,0 +1,196 @@
+//! Resource addresses, spelled as Terraform 1.x spells them.
+
+use std::cmp::Ordering;
+use std::fmt;
+use std::sync::Arc;
+
+/// A resource instance, such as `module.app["eu"].aws_instance.web[0]`. Cheap to clone.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub(crate) struct Address {
+    text: Arc<str>,
+    /// Where the part after the module path starts.
+    resource_at: usize,
+    /// Where the resource's `[key]` starts, or the end of the text.
+    key_at: usize,
+}
+
+/// One dot-separated part of an address: `web[0]` has the name `web` and the key `0`.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) struct Step<'a> {
+    pub name: &'a str,
+    /// As printed between the brackets, so a string key keeps its quotes and escapes.
+    pub key: Option<&'a str>,
+}
+
+impl Address {
+    /// Reads a text that is an address and nothing else.
+    pub fn parse(text: &str) -> Option<Self> {
+        Self::parse_prefix(text).and_then(|(address, rest)| rest.is_empty().then_some(address))
+    }
+
+    /// Reads the address that `text` starts with, and returns what follows it.
+    /// Terraform 0.11's `web.0` becomes `web[0]`.
+    pub fn parse_prefix(text: &str) -> Option<(Self, &str)> {
+        let (mut first, mut rest) = step(text)?;
+        let mut resource_at = 0;
+        while first.name == "module" {
+            rest = step(rest.strip_prefix('.')?)?.1.strip_prefix('.')?;
+            resource_at = text.len() - rest.len();
+            (first, rest) = step(rest)?;
+        }
+        if matches!(first.name, "data" | "ephemeral") {
+            (first, rest) = step(rest.strip_prefix('.')?)?;
+        }
+        if first.key.is_some() || !first.name.starts_with(char::is_alphabetic) {
+            return None;
+        }
+        let (name, rest) = step(rest.strip_prefix('.')?)?;
+        let end = text.len() - rest.len();
+        let key_at = end - name.key.map_or(0, |key| key.len() + 2);
+        let old_index = rest
+            .strip_prefix('.')
+            .and_then(step)
+            .filter(|(index, _)| name.key.is_none() && index.name.bytes().all(|byte| byte.is_ascii_digit()));
+        let (text, rest) = match old_index {
+            Some((index, rest)) => (format!("{}[{}]", &text[..end], index.name).into(), rest),
+            None => (text[..end].into(), rest),
+        };
+        Some((Self { text, resource_at, key_at }, rest))
+    }
+
+    /// For text that an artifact says is an address: wording we cannot parse is carried as it came.
+    pub fn lenient(text: &str) -> Self {
+        Self::parse(text).unwrap_or_else(|| Self { text: text.into(), resource_at: 0, key_at: text.len() })
+    }
+
+    pub fn as_str(&self) -> &str {
+        &self.text
+    }
+
+    /// The module path with its keys (`module.app["eu"]`); empty in the root module.
+    pub fn module(&self) -> &str {
+        &self.text[..self.resource_at.saturating_sub(1)]
+    }
+
+    /// The address without module path or key: `aws_instance.web`, `data.aws_ami.base`.
+    pub fn resource(&self) -> &str {
+        &self.text[self.resource_at..self.key_at]
+    }
+
+    pub fn resource_type(&self) -> &str {
+        self.resource().rsplit('.').nth(1).unwrap_or_default()
+    }
+
+    pub fn name(&self) -> &str {
+        self.resource().rsplit('.').next().unwrap_or_default()
+    }
+
+    /// The resource's own key, as printed between the brackets.
+    pub fn key(&self) -> Option<&str> {
+        self.text[self.key_at..].strip_prefix('[')?.strip_suffix(']')
+    }
+
+    pub fn is_data(&self) -> bool {
+        self.resource().starts_with("data.")
+    }
+
+    pub fn is_managed(&self) -> bool {
+        !self.is_data() && !self.resource().starts_with("ephemeral.")
+    }
+
+    /// The block in the code that this instance comes from: the address without any key.
+    pub fn block(&self) -> String {
+        if !self.text.contains('[') {
+            return self.text.to_string();
+        }
+        self.steps().map(|step| step.name).collect::<Vec<_>>().join(".")
+    }
+
+    pub fn steps(&self) -> impl Iterator<Item = Step<'_>> {
+        let mut rest = self.as_str();
+        std::iter::from_fn(move || {
+            let (next, after) = step(rest)?;
+            rest = after.strip_prefix('.').unwrap_or_default();
+            Some(next)
+        })
+    }
+}
+
+fn step(text: &str) -> Option<(Step<'_>, &str)> {
+    let is_name = |c: char| c.is_alphanumeric() || c == '_' || c == '-';
+    let (name, rest) = text.split_at(text.find(|c| !is_name(c)).unwrap_or(text.len()));
+    if name.is_empty() {
+        return None;
+    }
+    let Some(inside) = rest.strip_prefix('[') else {
+        return Some((Step { name, key: None }, rest));
+    };
+    let length = match quoted_length(inside) {
+        Some(length) => length,
+        None => inside.find(|c: char| !c.is_ascii_digit() && c != '*').filter(|&at| at > 0)?,
+    };
+    let (key, rest) = inside.split_at(length);
+    Some((Step { name, key: Some(key) }, rest.strip_prefix(']')?))
+}
+
+/// The length of the double-quoted string that `text` starts with, quotes included.
+pub(crate) fn quoted_length(text: &str) -> Option<usize> {
+    let mut bytes = text.strip_prefix('"')?.bytes().enumerate();
+    while let Some((at, byte)) = bytes.next() {
+        match byte {
+            b'"' => return Some(at + 2),
+            b'\\' => drop(bytes.next()),
+            _ => {}
+        }
+    }
+    None
+}
+
+/// Orders `web[2]` before `web[10]`.
+impl Ord for Address {
+    fn cmp(&self, other: &Self) -> Ordering {
+        fn pieces(text: &str) -> impl Iterator<Item = (usize, &str)> {
+            text.split('[').map(|piece| (piece.bytes().take_while(u8::is_ascii_digit).count(), piece))
+        }
+        pieces(&self.text).cmp(pieces(&other.text))
+    }
+}
+
+impl PartialOrd for Address {
+    fn partial_cmp(&self, other: &Self) -> Option<Ordering> {
+        Some(self.cmp(other))
+    }
+}
+
+impl fmt::Display for Address {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        formatter.write_str(&self.text)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn keys_may_hold_anything() {
+        let line = r#"module.a["x.y]"].data.aws_ami.base["say \"hi\" will be destroyed"] will be read"#;
+        let (address, rest) = Address::parse_prefix(line).unwrap();
+        assert_eq!(rest, " will be read");
+        assert_eq!(address.module(), r#"module.a["x.y]"]"#);
+        assert_eq!(address.block(), "module.a.data.aws_ami.base");
+        assert_eq!(address.resource_type(), "aws_ami");
+        assert!(address.is_data());
+    }
+
+    #[test]
+    fn the_index_of_0_11_is_respelled() {
+        let (address, rest) = Address::parse_prefix("aws_subnet.app.12: Creating...").unwrap();
+        assert_eq!((address.as_str(), address.key(), rest), ("aws_subnet.app[12]", Some("12"), ": Creating..."));
+    }
+
+    #[test]
+    fn indexes_sort_as_numbers() {
+        assert!(Address::lenient("a_b.c[2]") < Address::lenient("a_b.c[10]"));
+    }
+}

@@ -1,0 +1,207 @@
+//! What Terraform intends to do, however it was printed.
+
+use std::collections::BTreeMap;
+
+use rustc_hash::FxHashMap;
+
+use super::{Address, Code, Location, Secrets, Value};
+
+#[derive(Clone, Debug, Default)]
+pub(crate) struct Plan {
+    pub origin: Location,
+    pub forms: Forms,
+    pub ending: PlanEnding,
+    /// Every entry that does something, moves and imports included.
+    pub changes: Vec<Change>,
+    /// `resource_drift` as listed, noise and all.
+    pub drift: Vec<Change>,
+    /// How many managed resources the state holds, where the artifact shows it.
+    pub existing: Option<usize>,
+    /// The ids in `Refreshing state...` and `Read complete` lines, data sources included. The id may be empty.
+    pub refreshed: FxHashMap<Address, String>,
+    /// Terraform's own `Plan:` line.
+    pub summary: Option<Summary>,
+    pub refresh_only: bool,
+    /// Made with `-target` or `-exclude`.
+    pub targeted: bool,
+    pub deferred: usize,
+    pub outputs_changed: usize,
+    pub terraform_version: Option<String>,
+    pub variables: BTreeMap<String, Value>,
+    /// What the data sources that were read while planning returned.
+    pub data: Vec<(Address, Value)>,
+    /// For each changing block, the blocks it depended on at the last apply. Transitive.
+    pub depends_on: FxHashMap<String, Vec<String>>,
+    /// The plan's own `configuration`.
+    pub code: Code,
+    pub secrets: Secrets,
+}
+
+/// Which renderings of the plan were read. The `-json` stream has no values; text hides most drift.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub(crate) struct Forms {
+    pub json: bool,
+    pub text: bool,
+    pub stream: bool,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub(crate) enum PlanEnding {
+    /// The text stops before its summary.
+    #[default]
+    CutOff,
+    Errored,
+    Whole,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub(crate) struct Summary {
+    pub add: usize,
+    pub change: usize,
+    pub destroy: usize,
+}
+
+#[derive(Clone, Debug)]
+pub(crate) struct Change {
+    pub address: Address,
+    /// The key of the deposed object that this entry is about.
+    pub deposed: Option<String>,
+    pub action: Action,
+    pub reason: Option<Reason>,
+    /// A `Map` of attributes; `Null` where the object does not exist; `NotShown` in the `-json` stream.
+    pub before: Value,
+    pub after: Value,
+    /// Paths that force the replacement, as the artifact marks them. Each starts with a top-level attribute.
+    pub forcing: Vec<Vec<String>>,
+    /// Top-level attributes that plan text marks `# whitespace changes`: the same JSON, written differently.
+    pub reformatted: Vec<String>,
+    pub moved_from: Option<Address>,
+    pub importing: bool,
+    /// Line in the plan's artifact.
+    pub line: Option<u64>,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub(crate) enum Action {
+    Delete,
+    Replace,
+    Update,
+    Create,
+    Read,
+    Forget,
+    /// Creates a new object and forgets the old one, which is not destroyed.
+    CreateAndForget,
+    /// Only moved or imported.
+    Keep,
+    /// Wording from a newer Terraform, as it came.
+    Other(String),
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub(crate) enum Reason {
+    Tainted,
+    Requested,
+    Triggered,
+    /// A data source waits for a `depends_on` target with pending changes.
+    DependencyPending,
+    /// A data source's own arguments are not known yet.
+    ConfigUnknown,
+    /// Any other reason, as it came.
+    Other(String),
+}
+
+/// Planned actions on managed resources. A replacement counts once.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub(crate) struct Counts {
+    pub create: usize,
+    pub update: usize,
+    pub replace: usize,
+    pub delete: usize,
+}
+
+impl Plan {
+    pub fn managed_changes(&self) -> impl Iterator<Item = &Change> {
+        self.changes.iter().filter(|change| change.address.is_managed())
+    }
+
+    pub fn counts(&self) -> Counts {
+        let mut counts = Counts::default();
+        for change in self.managed_changes() {
+            match change.action {
+                Action::Create | Action::CreateAndForget => counts.create += 1,
+                Action::Update => counts.update += 1,
+                Action::Replace => counts.replace += 1,
+                Action::Delete => counts.delete += 1,
+                _ => {}
+            }
+        }
+        counts
+    }
+
+    pub fn location_of(&self, change: &Change) -> Location {
+        Location { file: self.origin.file.clone(), line: change.line }
+    }
+}
+
+impl Change {
+    /// An entry with no values, to be filled in.
+    pub fn new(address: Address, action: Action) -> Self {
+        Self {
+            address,
+            deposed: None,
+            action,
+            reason: None,
+            before: Value::NotShown,
+            after: Value::NotShown,
+            forcing: Vec::new(),
+            reformatted: Vec::new(),
+            moved_from: None,
+            importing: false,
+            line: None,
+        }
+    }
+}
+
+impl Action {
+    /// The word used in `report.json` and in fingerprints.
+    pub fn id(&self) -> &str {
+        match self {
+            Self::Delete => "delete",
+            Self::Replace => "replace",
+            Self::Update => "update",
+            Self::Create => "create",
+            Self::Read => "read",
+            Self::Forget => "forget",
+            Self::CreateAndForget => "create-and-forget",
+            Self::Keep => "no-op",
+            Self::Other(wording) => wording,
+        }
+    }
+
+    pub fn from_id(id: &str) -> Self {
+        use Action::*;
+        [Delete, Replace, Update, Create, Read, Forget, CreateAndForget, Keep]
+            .into_iter()
+            .find(|action| action.id() == id)
+            .unwrap_or_else(|| Other(id.to_owned()))
+    }
+
+    pub fn destroys(&self) -> bool {
+        matches!(self, Self::Delete | Self::Replace)
+    }
+}
+
+impl Reason {
+    /// From the plan JSON's `action_reason` or the stream's `reason`. "Cannot update" says nothing more than the action.
+    pub fn from_id(id: &str) -> Option<Self> {
+        Some(match id {
+            "" | "replace_because_cannot_update" | "cannot_update" => return None,
+            "replace_because_tainted" | "tainted" => Self::Tainted,
+            "replace_by_request" | "requested" => Self::Requested,
+            "replace_by_triggers" | "replace_triggered_by" => Self::Triggered,
+            "read_because_dependency_pending" => Self::DependencyPending,
+            "read_because_config_unknown" => Self::ConfigUnknown,
+            other => Self::Other(other.to_owned()),
+        })
+    }
+}

@@ -1,0 +1,4 @@
+//! The Terraform code behind a plan.
+
+#[derive(Clone, Debug, Default)]
+pub(crate) struct Code {}

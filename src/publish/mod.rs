@@ -1,0 +1,1 @@
+//! GitLab and Jenkins: where we are running, and talking to them.

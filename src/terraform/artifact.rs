@@ -1,0 +1,1 @@
+//! Tells what an artifact is by its content, and hands it to its reader.

@@ -1,0 +1,1 @@
+//! Sorts plans and runs into stacks.

@@ -1,0 +1,1 @@
+//! The child process, its clock and its signals.

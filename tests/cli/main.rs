@@ -1,0 +1,12 @@
+//! Drives the real binary. One test program, so that it is linked once.
+
+mod artifacts;
+mod causes;
+mod errors;
+mod gitlab;
+mod logs;
+mod policy;
+mod reports;
+mod run;
+mod secrets;
+mod support;
