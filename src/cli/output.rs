@@ -24,10 +24,26 @@ impl OutputArgs {
         Ok(CommentTemplate::default())
     }
 
-    pub fn write_files(&self, _report: &Report, _template: &CommentTemplate) -> Result<(), Problem> {
-        Ok(())
+    pub fn write_files(&self, report: &Report, template: &CommentTemplate) -> Result<(), Problem> {
+        let Some(out) = &self.out else { return Ok(()) };
+        let write = || {
+            std::fs::create_dir_all(out)?;
+            std::fs::write(out.join("report.json"), serde_json::to_vec_pretty(report)?)?;
+            std::fs::write(out.join("report.md"), template.render(report))
+        };
+        write().map_err(|error| Problem {
+            location: None,
+            cause: crate::model::prose!("Cannot write to `{}`: {}.", out.display(), error),
+            next_step: crate::model::prose!("Give `--out` a folder that this job may write to."),
+        })
     }
 
     /// Problems go to standard error, whatever the screen and the format.
-    pub fn print(&self, _report: &Report, _template: &CommentTemplate, _screen: Screen) {}
+    pub fn print(&self, report: &Report, template: &CommentTemplate, screen: Screen) {
+        match screen {
+            Screen::Stdout => print!("{}", template.render(report)),
+            Screen::Stderr => eprint!("{}", template.render(report)),
+        }
+        eprint!("{}", report.problem_lines());
+    }
 }

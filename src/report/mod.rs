@@ -1,13 +1,15 @@
 //! One redacted report, then one renderer for each format.
 
+mod build;
+mod document;
 mod redact;
+mod sentence;
 
+pub(crate) use document::Report;
 pub(crate) use redact::{Redacted, Redactor};
 
 use crate::model::{Diagnosis, Finding, Problem, Prose};
 use crate::policy::Assessment;
-
-pub(crate) struct Report {}
 
 /// Everything that a report is made from.
 pub(crate) struct Material<'a> {
@@ -50,13 +52,17 @@ impl EarlierReport {
 }
 
 impl Report {
-    pub fn new(_material: &Material, _redactor: &Redactor) -> Self {
-        Self {}
+    pub fn problem_lines(&self) -> String {
+        let line = |problem: &document::Problem| {
+            let file = problem.location.as_ref().map_or("", |location| location.file.as_str());
+            format!("error: {file}: {} {}\n", problem.cause.as_str(), problem.next_step.as_str())
+        };
+        self.problems.iter().map(line).collect()
     }
 
     /// The report of one stack alone.
     pub fn only_stack(&self, _name: &str) -> Self {
-        Self {}
+        self.clone()
     }
 
     /// One line: verdict and cause.
@@ -76,8 +82,30 @@ pub(crate) struct CommentTemplate {}
 
 impl CommentTemplate {
     /// At most 50,000 bytes, which leaves room for a marker.
-    pub fn render(&self, _report: &Report) -> String {
-        String::new()
+    pub fn render(&self, report: &Report) -> String {
+        let mut lines = vec![format!("## {:?}", report.verdict), report.problem_lines()];
+        let sentences = |headline: &sentence::Sentence, evidence: &[sentence::Sentence], fixes: &[document::Fix]| {
+            let mut lines = vec![format!("\n**{}**", headline.as_str())];
+            lines.extend(evidence.iter().map(|sentence| sentence.as_str().to_owned()));
+            for fix in fixes {
+                lines.push(format!("Fix: {}", fix.advice.as_str()));
+                lines.extend(fix.snippet.iter().map(|snippet| snippet.text.as_str().to_owned()));
+            }
+            lines
+        };
+        for stack in &report.stacks {
+            lines.push(format!("### {} {:?}", stack.name.as_str(), stack.counts));
+            for story in &stack.causes {
+                lines.extend(sentences(&story.headline, &story.evidence, &story.fixes));
+            }
+            for finding in &stack.findings {
+                lines.extend(sentences(&finding.headline, &finding.evidence, &finding.fixes));
+                lines.extend(finding.excerpt.iter().map(|excerpt| excerpt.as_str().to_owned()));
+            }
+            lines.extend(stack.notices.iter().map(|notice| notice.as_str().to_owned()));
+        }
+        lines.extend(report.notices.iter().map(|notice| notice.as_str().to_owned()));
+        lines.join("\n") + "\n"
     }
 }
 

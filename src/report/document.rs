@@ -1,0 +1,204 @@
+//! The report, exactly as `report.json` holds it. Every other format is drawn from these types.
+//!
+//! Their comments become the descriptions in `schemas/report.schema.json`. Within 1.x, keys are only ever added.
+
+use schemars::JsonSchema;
+use serde::Serialize;
+
+use super::Redacted;
+use super::sentence::Sentence;
+
+pub(super) const FORMAT_VERSION: &str = "1.0";
+
+/// What tfculprit made of some Terraform plans and logs. Ignore keys and ids that you do not know.
+#[derive(Clone, Debug, Serialize, JsonSchema)]
+#[schemars(title = "tfculprit report")]
+pub(crate) struct Report {
+    /// `MAJOR.MINOR`. A new minor version only adds keys and ids.
+    pub(super) format_version: String,
+    pub(super) tfculprit_version: String,
+    pub(super) verdict: Verdict,
+    /// What could not be judged. Any problem makes the verdict `error`.
+    pub(super) problems: Vec<Problem>,
+    /// The worst first.
+    pub(super) stacks: Vec<Stack>,
+    /// What the reader should know about the policy, such as a waiver that has expired.
+    pub(super) notices: Vec<Sentence>,
+    /// How a person can lift the block.
+    pub(super) sign_off_hint: Option<Sentence>,
+    /// Files in searched folders that were not plans, logs or reports.
+    pub(super) skipped: Vec<Redacted>,
+    pub(super) commit: Option<Redacted>,
+    pub(super) job_url: Option<Redacted>,
+    /// Where the CI system serves `report.html`.
+    pub(super) report_url: Option<Redacted>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, JsonSchema)]
+#[serde(rename_all = "kebab-case")]
+pub(super) enum Verdict {
+    Pass,
+    Warn,
+    Block,
+    Error,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, JsonSchema)]
+#[serde(rename_all = "kebab-case")]
+pub(super) enum Level {
+    Note,
+    Warn,
+    Block,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, JsonSchema)]
+#[serde(rename_all = "kebab-case")]
+pub(super) enum Certainty {
+    Proven,
+    Likely,
+    Unknown,
+}
+
+/// `applied`: the plan was applied to the end. `recovered`: the same command succeeded later.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, JsonSchema)]
+#[serde(rename_all = "kebab-case")]
+pub(super) enum Standing {
+    Open,
+    Applied,
+    Recovered,
+}
+
+#[derive(Clone, Debug, Serialize, JsonSchema)]
+pub(super) struct Problem {
+    pub location: Option<Location>,
+    pub cause: Sentence,
+    pub next_step: Sentence,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, JsonSchema)]
+pub(super) struct Location {
+    pub file: Redacted,
+    pub line: Option<u64>,
+}
+
+/// One Terraform root module.
+#[derive(Clone, Debug, Serialize, JsonSchema)]
+pub(super) struct Stack {
+    pub name: Redacted,
+    pub verdict: Verdict,
+    pub artifacts: Vec<Redacted>,
+    /// Whether the artifacts hold a plan. Without one, the counts are zero.
+    pub planned: bool,
+    /// Whether that plan was applied to the end.
+    pub applied: bool,
+    pub counts: Counts,
+    pub outputs_changed: usize,
+    /// The most pressing first.
+    pub findings: Vec<Finding>,
+    /// Why the plan replaces or deletes what it does, one entry for the roots that share a cause.
+    pub causes: Vec<Story>,
+    /// The changes that start a replacement or deletion.
+    pub roots: Vec<Root>,
+    /// Replaced because of another change, but the artifacts do not show which.
+    pub untraced: Vec<Redacted>,
+    /// Limits of what was read. They change no verdict.
+    pub notices: Vec<Sentence>,
+}
+
+/// Planned actions on managed resources. A replacement counts once, as `replace`.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, JsonSchema)]
+pub(super) struct Counts {
+    pub create: usize,
+    pub update: usize,
+    pub replace: usize,
+    pub delete: usize,
+}
+
+#[derive(Clone, Debug, Serialize, JsonSchema)]
+pub(super) struct Finding {
+    /// An id from `tfculprit explain`.
+    pub rule: String,
+    pub level: Level,
+    pub headline: Sentence,
+    pub certainty: Certainty,
+    pub evidence: Vec<Sentence>,
+    /// Terraform's own words, cut if they are long.
+    pub excerpt: Option<Redacted>,
+    /// The best one first.
+    pub fixes: Vec<Fix>,
+    /// The resources at fault, never those that only wait for them.
+    pub addresses: Vec<Redacted>,
+    /// What the plan or the run does to each of `addresses`, in the same order.
+    pub actions: Vec<Option<Redacted>>,
+    /// Where the plan or log shows it.
+    pub artifact: Option<Location>,
+    /// Where the code has it, relative to the repository.
+    pub source: Option<Location>,
+    pub standing: Standing,
+    /// Why the level is lower than the rule's.
+    pub lowered: Option<Sentence>,
+    /// Lines for `.tfculprit.toml` that would lift it.
+    pub waiver: Option<Redacted>,
+    /// The same on every run that finds the same thing.
+    pub fingerprint: String,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, JsonSchema)]
+pub(super) struct Fix {
+    pub advice: Sentence,
+    pub snippet: Option<Snippet>,
+}
+
+/// Lines to paste.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, JsonSchema)]
+pub(super) struct Snippet {
+    /// `sh`, `hcl`, `toml` or `text`.
+    pub language: String,
+    pub text: Redacted,
+}
+
+#[derive(Clone, Debug, Serialize, JsonSchema)]
+pub(super) struct Story {
+    /// An id such as `line-endings`.
+    pub cause: String,
+    pub certainty: Certainty,
+    pub headline: Sentence,
+    /// How we know, or which artifact would settle it.
+    pub evidence: Vec<Sentence>,
+    pub fixes: Vec<Fix>,
+    /// The highest level among the findings that name its roots or what follows from them.
+    pub level: Option<Level>,
+    /// Where the code has its first root.
+    pub source: Option<Location>,
+    pub replacements: usize,
+    pub deletions: usize,
+    /// The roots and what follows from them, depth first.
+    pub tree: Vec<Branch>,
+}
+
+/// Like changes at one place in a tree.
+#[derive(Clone, Debug, Serialize, JsonSchema)]
+pub(super) struct Branch {
+    /// 0 for roots.
+    pub depth: usize,
+    pub count: usize,
+    /// The address of a lone change, else what the changes share.
+    pub label: Redacted,
+    pub action: Redacted,
+    pub attributes: Vec<Redacted>,
+    pub loses_data: bool,
+    /// What ties it to the branch above: `shared-value`, `reference`, `dependency` or, the weakest, `proximity`.
+    pub tie: Option<String>,
+}
+
+#[derive(Clone, Debug, Serialize, JsonSchema)]
+pub(super) struct Root {
+    pub address: Redacted,
+    pub action: Redacted,
+    /// Top-level attributes at fault.
+    pub attributes: Vec<Redacted>,
+    pub cause: String,
+    pub certainty: Certainty,
+    pub downstream: Vec<Redacted>,
+    pub source: Option<Location>,
+}
