@@ -1,16 +1,36 @@
 //! From the artifacts on the command line to stacks.
 
+use std::ffi::{OsStr, OsString};
+use std::io;
 use std::path::{Path, PathBuf};
 
+use rustc_hash::FxHashSet;
+use rustix::fs::FileType;
+
 use super::post::JobLog;
-use crate::model::{Problem, Stack};
-use crate::report::EarlierStack;
+use crate::input::files::{Input, Limits, Size, search};
+use crate::model::{Location, Problem, Prose, Stack, prose};
+use crate::report::{EarlierReport, EarlierStack};
+use crate::terraform::artifact::{self, Contents, Refusal, saved_plan};
+use crate::terraform::stacks::{self, Artifact};
+
+const STANDARD_INPUT: &str = "standard input";
 
 #[derive(clap::Args)]
 pub(super) struct LoadArgs {
     /// Plans, logs and earlier reports: files, folders, or - for standard input
+    /// [default: standard input if it is piped, else the current folder]
     #[arg(value_name = "ARTIFACT")]
     artifacts: Vec<PathBuf>,
+    /// Stacks that must be among the artifacts, so that a job that died cannot go unnoticed
+    #[arg(long, value_name = "NAME,...", value_delimiter = ',')]
+    expect: Vec<String>,
+    /// The program that reads binary plans [default: terraform, then tofu]
+    #[arg(long, value_name = "BIN")]
+    terraform: Option<OsString>,
+    /// The largest artifact to read, after gunzip [default: 1G for a JSON plan, 16G for a log]
+    #[arg(long, value_name = "SIZE")]
+    max_size: Option<Size>,
 }
 
 /// Everything that there is to judge.
@@ -22,14 +42,198 @@ pub(super) struct Loaded {
     pub problems: Vec<Problem>,
 }
 
+struct Loader<'a> {
+    args: &'a LoadArgs,
+    limits: Limits,
+    seen: FxHashSet<PathBuf>,
+    artifacts: Vec<Artifact>,
+    loaded: Loaded,
+}
+
+/// A file that gave nothing to judge. Named on the command line, it is always a problem.
+struct Rejection {
+    problem: Problem,
+    in_search: InSearch,
+}
+
+/// What a rejected file means when it was only found in a folder.
+enum InSearch {
+    Skipped,
+    /// It stands where a plan should be, which matters unless its folder has a readable one.
+    NeedsAnotherPlan,
+    Problem,
+}
+
 impl LoadArgs {
     /// `job_logs` is `Some` under `--failed-jobs`.
     pub fn load(
         &self,
-        _stack: Option<&str>,
-        _out: Option<&Path>,
-        _job_logs: Option<Result<Vec<JobLog>, Problem>>,
+        stack: Option<&str>,
+        out: Option<&Path>,
+        job_logs: Option<Result<Vec<JobLog>, Problem>>,
     ) -> Loaded {
-        Loaded::default()
+        let limits = self.max_size.map_or_else(Limits::default, |size| Limits { plan: size, log: size });
+        let mut loader =
+            Loader { args: self, limits, seen: FxHashSet::default(), artifacts: Vec::new(), loaded: Loaded::default() };
+        let default = (self.artifacts.is_empty() && job_logs.is_none()).then(default_artifact);
+        for path in self.artifacts.iter().chain(&default) {
+            if path.is_dir() {
+                loader.add_folder(path, out);
+            } else if let Err(rejection) = loader.add_file(path) {
+                loader.loaded.problems.push(rejection.problem);
+            }
+        }
+        match job_logs {
+            Some(Ok(logs)) => logs.iter().for_each(|log| loader.add_job_log(log)),
+            Some(Err(problem)) => loader.loaded.problems.push(problem),
+            None => {}
+        }
+        let mut loaded = loader.loaded;
+        loaded.stacks = stacks::assemble(loader.artifacts, stack);
+        loaded.problems.extend(self.missing_stacks(&loaded));
+        loaded
+    }
+
+    fn missing_stacks(&self, loaded: &Loaded) -> Option<Problem> {
+        let read = loaded.stacks.iter().map(|stack| stack.name.as_str());
+        let found: Vec<_> = read.chain(loaded.earlier.iter().map(|stack| stack.name.as_str())).collect();
+        let expected = self.expect.iter().map(|name| name.trim().trim_end_matches('/'));
+        let missing: Vec<_> = expected.filter(|name| !name.is_empty() && !found.contains(name)).collect();
+        if missing.is_empty() {
+            return None;
+        }
+        let mut next_step = prose!("Check that each stack's job ran and passed on its artifact.");
+        if !found.is_empty() {
+            next_step = next_step.then(prose!(" Found: ")).then(Prose::list(found, 20)).then(prose!("."));
+        }
+        let cause = prose!("There is no artifact for ").then(Prose::list(missing, 100));
+        Some(Problem { location: None, cause: cause.then(prose!(", which `--expect` names.")), next_step })
+    }
+}
+
+impl Loader<'_> {
+    fn add_folder(&mut self, folder: &Path, out: Option<&Path>) {
+        let found = search(folder, out);
+        let problems_before = self.loaded.problems.len();
+        for error in found.unreadable {
+            let name = error.path().unwrap_or(folder).display().to_string();
+            self.loaded.problems.push(Refusal::from(io::Error::from(error)).problem(&name));
+        }
+        let rejected: Vec<_> =
+            found.candidates.iter().filter_map(|path| Some((path, self.add_file(path).err()?))).collect();
+        let has_artifact = rejected.len() < found.candidates.len();
+        let has_plan =
+            |artifact: &&Artifact| !artifact.plans.is_empty() || artifact.runs.iter().any(|run| run.plan.is_some());
+        let planned: FxHashSet<_> = self.artifacts.iter().filter(has_plan).map(|artifact| &artifact.folder).collect();
+        let mut skipped = found.skipped;
+        for (path, Rejection { problem, in_search }) in rejected {
+            match in_search {
+                InSearch::NeedsAnotherPlan if planned.contains(&folder_of(path)) => skipped.push(path.clone()),
+                InSearch::NeedsAnotherPlan | InSearch::Problem => self.loaded.problems.push(problem),
+                InSearch::Skipped => skipped.push(path.clone()),
+            }
+        }
+        skipped.sort();
+        self.loaded.skipped.extend(skipped.iter().map(|path| path.display().to_string()));
+        if !has_artifact && self.loaded.problems.len() == problems_before {
+            self.loaded.problems.push(Problem {
+                location: Some(Location::file(folder.display().to_string())),
+                cause: prose!("The folder holds no plan, log or report."),
+                next_step: prose!(
+                    "Save one with `terraform show -json tfplan > plan.json`, or name a file to see why it was skipped."
+                ),
+            });
+        }
+    }
+
+    fn add_file(&mut self, path: &Path) -> Result<(), Rejection> {
+        if !self.seen.insert(path.canonicalize().unwrap_or_else(|_| path.to_owned())) {
+            return Ok(());
+        }
+        let (name, input) = if path == "-" {
+            (STANDARD_INPUT.to_owned(), Input::new(io::stdin().lock(), None))
+        } else {
+            (path.display().to_string(), Input::open(path))
+        };
+        let contents = match self.read(input, &name) {
+            Ok(contents) => contents,
+            Err(Refusal::SavedPlan) if path.is_file() => self
+                .convert(path, &name)
+                .map_err(|problem| Rejection { problem, in_search: InSearch::NeedsAnotherPlan })?,
+            Err(refusal) => return self.add_report(&refusal, path, &name),
+        };
+        self.add(contents, name, folder_of(path));
+        Ok(())
+    }
+
+    /// The last thing that a file which is not Terraform's can be.
+    fn add_report(&mut self, refusal: &Refusal, path: &Path, name: &str) -> Result<(), Rejection> {
+        let report = match refusal {
+            Refusal::OtherJson(json) => EarlierReport::read(json, name),
+            _ => None,
+        };
+        let report = report
+            .ok_or_else(|| Rejection { problem: refusal.problem(name), in_search: in_search(refusal, path) })?
+            .map_err(|problem| Rejection { problem, in_search: InSearch::Problem })?;
+        self.loaded.earlier.extend(report.stacks);
+        self.loaded.problems.extend(report.problems);
+        Ok(())
+    }
+
+    fn add_job_log(&mut self, log: &JobLog) {
+        match self.read(Input::new(log.bytes.as_slice(), None), &log.job_name) {
+            Ok(contents) => self.add(contents, log.job_name.clone(), None),
+            Err(refusal @ (Refusal::TooLarge(..) | Refusal::Unreadable(_))) => {
+                self.loaded.problems.push(refusal.problem(&log.job_name));
+            }
+            Err(_) => self.loaded.skipped.push(log.job_name.clone()),
+        }
+    }
+
+    fn read(&self, input: io::Result<Input<'_>>, name: &str) -> Result<Contents, Refusal> {
+        artifact::read(input?, name, self.limits)
+    }
+
+    /// Terraform needs the providers that `init` installed, so it runs in the nearest folder that has them.
+    fn convert(&self, plan: &Path, name: &str) -> Result<Contents, Problem> {
+        let beside = folder_of(plan).unwrap_or_default();
+        let mut folders = beside.ancestors().chain([Path::new(".")]);
+        let folder = folders.find(|folder| folder.join(".terraform").is_dir()).unwrap_or(&beside);
+        let programs = match &self.args.terraform {
+            Some(program) => vec![program.as_os_str()],
+            None => vec![OsStr::new("terraform"), OsStr::new("tofu")],
+        };
+        saved_plan::convert(plan, name, folder, &programs, self.limits)
+    }
+
+    fn add(&mut self, contents: Contents, name: String, folder: Option<PathBuf>) {
+        let Contents { plans, runs, problems } = contents;
+        self.loaded.problems.extend(problems);
+        self.artifacts.push(Artifact { name, folder, plans, runs });
+    }
+}
+
+fn default_artifact() -> PathBuf {
+    let kind = rustix::fs::fstat(io::stdin()).map(|status| FileType::from_raw_mode(status.st_mode));
+    PathBuf::from(if matches!(kind, Ok(FileType::Fifo | FileType::RegularFile)) { "-" } else { "." })
+}
+
+/// Standard input and `<(command)` count as lying in the current folder.
+fn folder_of(file: &Path) -> Option<PathBuf> {
+    let parent = file.parent().filter(|parent| file.is_file() && !parent.as_os_str().is_empty());
+    parent.unwrap_or(Path::new(".")).canonicalize().ok()
+}
+
+/// A file with nothing of Terraform's in it has only its name to say that it was meant to be a plan.
+fn in_search(refusal: &Refusal, path: &Path) -> InSearch {
+    let name = path.file_name().unwrap_or_default().to_string_lossy().to_lowercase();
+    let is_named_plan = name.contains("plan");
+    match refusal {
+        Refusal::Unreadable(_) | Refusal::TooLarge(..) => InSearch::Problem,
+        Refusal::Empty if name.ends_with(".json") || name.ends_with(".json.gz") => InSearch::Problem,
+        Refusal::WebPage | Refusal::OtherText if is_named_plan && name.ends_with(".json") => InSearch::Problem,
+        Refusal::LegacySavedPlan => InSearch::NeedsAnotherPlan,
+        _ if is_named_plan => InSearch::NeedsAnotherPlan,
+        _ => InSearch::Skipped,
     }
 }

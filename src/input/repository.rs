@@ -7,3 +7,18 @@ pub(crate) fn root_of(folder: &Path) -> Option<PathBuf> {
     let folder = folder.canonicalize().ok()?;
     folder.ancestors().find(|ancestor| ancestor.join(".git").exists()).map(Path::to_owned)
 }
+
+/// What a stack at the top of the repository is called.
+pub(crate) const TOP: &str = "root";
+
+/// The name of the stack in `folder`: its path from the repository's root, or else from the current folder.
+pub(crate) fn stack_name(folder: &Path) -> String {
+    let folder = folder.canonicalize().unwrap_or_else(|_| folder.to_owned());
+    let bases = root_of(&folder).into_iter().chain(Path::new(".").canonicalize());
+    let relative = bases.filter_map(|base| folder.strip_prefix(base).ok()).next();
+    let parts = relative.or(folder.file_name().map(Path::new)).into_iter().flatten();
+    // Terragrunt runs Terraform in a copy under the unit's own folder.
+    let parts: Vec<_> =
+        parts.take_while(|part| *part != ".terragrunt-cache").map(|part| part.to_string_lossy()).collect();
+    if parts.is_empty() { TOP.to_owned() } else { parts.join("/") }
+}

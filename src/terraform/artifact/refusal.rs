@@ -1,0 +1,159 @@
+//! Why a file gave no plan and no run, and what to do about it.
+
+use std::collections::BTreeMap;
+use std::io;
+
+use serde::de::IgnoredAny;
+
+use super::{OPENING, contains};
+use crate::input::files::Size;
+use crate::model::{Location, Problem, Prose, prose};
+
+const EXPORT: &str = "terraform show -json tfplan > plan.json";
+
+#[derive(Debug)]
+pub(crate) enum Refusal {
+    Unreadable(io::Error),
+    /// The kind of artifact, and its limit.
+    TooLarge(&'static str, Size),
+    Empty,
+    /// What `terraform plan -out` writes.
+    SavedPlan,
+    /// The same from Terraform 0.11, which has no JSON form.
+    LegacySavedPlan,
+    Binary,
+    WebPage,
+    /// The whole text, which may be one of our own reports.
+    OtherJson(String),
+    OtherText,
+}
+
+impl From<io::Error> for Refusal {
+    fn from(error: io::Error) -> Self {
+        Self::Unreadable(error)
+    }
+}
+
+impl Refusal {
+    /// For what its first bytes show not to be text.
+    pub(super) fn of_format(head: &[u8]) -> Option<Self> {
+        let opening = &head[..head.len().min(OPENING)];
+        if opening.starts_with(b"PK\x03\x04") && opening.get(30..36) == Some(b"tfplan") {
+            Some(Self::SavedPlan)
+        } else if opening.starts_with(b"tfplan\x02") {
+            Some(Self::LegacySavedPlan)
+        } else {
+            opening.contains(&0).then_some(Self::Binary)
+        }
+    }
+
+    /// For text in which no reader finds anything.
+    pub(super) fn of_text(head: &[u8]) -> Self {
+        let head = head.trim_ascii();
+        let opening = head[..head.len().min(OPENING)].to_ascii_lowercase();
+        if head.is_empty() {
+            Self::Empty
+        } else if opening.starts_with(b"<") && ["html", "<error"].iter().any(|tag| contains(&opening, tag)) {
+            Self::WebPage
+        } else {
+            Self::OtherText
+        }
+    }
+
+    pub fn problem(&self, file: &str) -> Problem {
+        let (cause, next_step) = match self {
+            Self::Unreadable(error) => unreadable(error),
+            Self::TooLarge(kind, limit) => (
+                prose!("The {} is larger than the limit of {}.", kind, limit),
+                prose!("Raise the limit with `--max-size`."),
+            ),
+            Self::Empty => (
+                prose!("It is empty."),
+                prose!("Check that the command that writes it succeeded. For a JSON plan, that is `{}`.", EXPORT),
+            ),
+            Self::SavedPlan => (
+                prose!("It is a binary plan, which only Terraform can read, and only from a plain file."),
+                prose!("Name the file itself, or check the output of `{}`.", EXPORT),
+            ),
+            Self::LegacySavedPlan => (
+                prose!("It is a binary plan of Terraform 0.11, which has no JSON form."),
+                prose!("Check the output of `terraform plan` instead."),
+            ),
+            Self::Binary => (
+                prose!("It is binary data, or UTF-16 text with no byte-order mark."),
+                prose!("Unpack it if it is an archive (only gzip is read as it is), or save it as UTF-8."),
+            ),
+            Self::WebPage => (
+                prose!("It is an HTML or XML page, not Terraform's output."),
+                prose!("If it was downloaded, check the URL and the token, and use `curl --fail --location`."),
+            ),
+            Self::OtherJson(text) => other_json(text),
+            Self::OtherText => (
+                prose!("Nothing in it is Terraform's output."),
+                prose!("Give the output of `terraform plan` or `apply`, standard error included, or of `{}`.", EXPORT),
+            ),
+        };
+        Problem { location: Some(Location::file(file)), cause, next_step }
+    }
+}
+
+fn unreadable(error: &io::Error) -> (Prose, Prose) {
+    match error.kind() {
+        io::ErrorKind::NotFound => (
+            prose!("There is no such file or folder."),
+            prose!("Check the path, and that the job that writes it ran and passed it on as an artifact."),
+        ),
+        io::ErrorKind::UnexpectedEof | io::ErrorKind::InvalidInput | io::ErrorKind::InvalidData => {
+            (prose!("The gzip data is cut off or damaged: {}.", error), prose!("Compress or download it again."))
+        }
+        _ => (prose!("It cannot be read: {}.", error), prose!("Check its permissions and its disk.")),
+    }
+}
+
+fn other_json(text: &str) -> (Prose, Prose) {
+    let first = serde_json::Deserializer::from_str(text).into_iter::<BTreeMap<String, IgnoredAny>>().next();
+    let keys = match first {
+        Some(Ok(keys)) => keys,
+        Some(Err(error)) => {
+            return (prose!("It is not valid JSON: {}.", error), prose!("Write it again with `{}`.", EXPORT));
+        }
+        None => BTreeMap::new(),
+    };
+    let has = |wanted: &[&str]| wanted.iter().all(|key| keys.contains_key(*key));
+    let cause = if has(&["create", "update", "delete"]) {
+        prose!("It holds only the three counts for GitLab's merge request widget, not the plan.")
+    } else if has(&["encrypted_data"]) {
+        prose!("It is a plan or a state that OpenTofu has encrypted.")
+    } else if has(&["lineage"]) || has(&["version", "serial"]) {
+        prose!("It is a state file, not a plan.")
+    } else if has(&["format_version", "values"]) || (has(&["format_version"]) && keys.len() == 1) {
+        prose!("It shows a state, not a plan: `terraform show -json` was given no plan file.")
+    } else if keys.len() <= 2 && (has(&["message"]) || has(&["error"])) {
+        prose!("It is a server's error message, not a plan: the download probably failed.")
+    } else {
+        prose!("It is JSON, but not a Terraform plan.")
+    };
+    (cause, prose!("Run `terraform plan -out=tfplan`, then `{}`, and check that file.", EXPORT))
+}
+
+/// `first_line` is where the document starts in `file`.
+pub(super) fn broken_json(file: &str, first_line: u64, error: &serde_json::Error) -> Problem {
+    let line = first_line + (error.line() as u64).saturating_sub(1);
+    let message = error.to_string();
+    let reason = message.rsplit_once(" at line ").map_or(message.as_str(), |(reason, _)| reason);
+    let cause = if error.is_eof() {
+        prose!("The JSON plan is cut off.")
+    } else if reason.starts_with("recursion limit") {
+        prose!("The JSON plan is nested deeper than the limit of 128 levels.")
+    } else if error.is_data() {
+        // The library's message quotes the value, which may be a secret.
+        prose!("The JSON plan has a value of the wrong type at column {}.", error.column())
+    } else {
+        prose!("The JSON plan is cut off or damaged at column {}: {}.", error.column(), reason)
+    };
+    Problem {
+        location: Some(Location { file: file.into(), line: Some(line) }),
+        cause,
+        next_step: prose!("Write it again with `{}`, and pass it on as a file, not through a job log.", EXPORT),
+    }
+}

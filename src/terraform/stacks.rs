@@ -1,1 +1,0 @@
-//! Sorts plans and runs into stacks.
