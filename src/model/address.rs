@@ -100,20 +100,33 @@ impl Address {
 
     /// The block in the code that this instance comes from: the address without any key.
     pub fn block(&self) -> String {
-        if !self.text.contains('[') {
-            return self.text.to_string();
-        }
-        self.steps().map(|step| step.name).collect::<Vec<_>>().join(".")
+        without_keys(&self.text)
+    }
+
+    /// The module path without its keys.
+    pub fn module_block(&self) -> String {
+        without_keys(self.module())
     }
 
     pub fn steps(&self) -> impl Iterator<Item = Step<'_>> {
-        let mut rest = self.as_str();
-        std::iter::from_fn(move || {
-            let (next, after) = step(rest)?;
-            rest = after.strip_prefix('.').unwrap_or_default();
-            Some(next)
-        })
+        steps(&self.text)
     }
+}
+
+/// The steps of an address, a module path or a reference.
+pub(crate) fn steps(mut rest: &str) -> impl Iterator<Item = Step<'_>> {
+    std::iter::from_fn(move || {
+        let (next, after) = step(rest)?;
+        rest = after.strip_prefix('.').unwrap_or_default();
+        Some(next)
+    })
+}
+
+fn without_keys(text: &str) -> String {
+    if !text.contains('[') {
+        return text.to_owned();
+    }
+    steps(text).map(|step| step.name).collect::<Vec<_>>().join(".")
 }
 
 fn step(text: &str) -> Option<(Step<'_>, &str)> {

@@ -13,7 +13,9 @@ pub(crate) struct Plan {
     pub ending: PlanEnding,
     /// Every entry that does something, moves and imports included.
     pub changes: Vec<Change>,
-    /// `resource_drift` as listed, noise and all.
+    /// The managed resources that stay as they are. Only plan JSON has them.
+    pub unchanged: Vec<Unchanged>,
+    /// What the refresh found changed or gone, noise and all.
     pub drift: Vec<Change>,
     /// How many managed resources the state holds, where the artifact shows it.
     pub existing: Option<usize>,
@@ -75,10 +77,20 @@ pub(crate) struct Change {
     pub forcing: Vec<Vec<String>>,
     /// Top-level attributes that plan text marks `# whitespace changes`: the same JSON, written differently.
     pub reformatted: Vec<String>,
+    /// Top-level attributes whose `-` and `+` lines read the same: the log lost what told them apart.
+    pub lookalike: Vec<String>,
     pub moved_from: Option<Address>,
     pub importing: bool,
     /// Line in the plan's artifact.
     pub line: Option<u64>,
+}
+
+/// Kept as JSON, since few are ever looked at.
+#[derive(Clone, Debug)]
+pub(crate) struct Unchanged {
+    pub address: Address,
+    pub json: Box<str>,
+    pub sensitive_marks: Value,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -155,10 +167,19 @@ impl Change {
             after: Value::NotShown,
             forcing: Vec::new(),
             reformatted: Vec::new(),
+            lookalike: Vec::new(),
             moved_from: None,
             importing: false,
             line: None,
         }
+    }
+}
+
+impl Unchanged {
+    pub fn value(&self) -> Value {
+        let mut value = serde_json::from_str(&self.json).unwrap_or(Value::NotShown);
+        value.mark_sensitive(&self.sensitive_marks);
+        value
     }
 }
 

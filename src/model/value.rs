@@ -1,13 +1,15 @@
 //! Attribute values: known, unknown, sensitive or not shown.
 
 use std::collections::BTreeMap;
+use std::fmt;
+
+use serde::de::{Deserialize, Deserializer, MapAccess, SeqAccess, Visitor};
 
 #[derive(Clone, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub(crate) enum Value {
     #[default]
     Null,
     Bool(bool),
-    /// As written, so that no digit is lost.
     Number(String),
     Text(String),
     List(Vec<Value>),
@@ -93,20 +95,102 @@ impl Value {
             _ => false,
         }
     }
+
+    /// Wraps the parts that are `true` in `marks`, which mirrors this value as plan JSON's `after_sensitive` does.
+    pub fn mark_sensitive(&mut self, marks: &Self) {
+        self.overlay(marks, &|value| {
+            if !matches!(value, Self::Null) {
+                *value = Self::Sensitive(Box::new(std::mem::take(value)));
+            }
+        });
+    }
+
+    /// The same for `after_unknown`.
+    pub fn mark_unknown(&mut self, marks: &Self) {
+        self.overlay(marks, &|value| *value = Self::Unknown);
+    }
+
+    /// Marks the attributes that `shown`, another rendering of this object, hides whole.
+    pub fn copy_sensitive_marks(&mut self, shown: &Self) {
+        let Self::Map(members) = self else { return };
+        for (name, member) in members {
+            if matches!(shown.get(name), Self::Sensitive(_)) && !member.has_sensitive() {
+                member.mark_sensitive(&Self::Bool(true));
+            }
+        }
+    }
+
+    fn overlay(&mut self, marks: &Self, apply: &impl Fn(&mut Self)) {
+        if !marks.any(&|mark| *mark == Self::Bool(true)) {
+            return;
+        }
+        match (self, marks) {
+            (value, Self::Bool(_)) => apply(value),
+            (Self::Map(members), Self::Map(marks)) => {
+                for (name, mark) in marks.iter().filter(|(_, mark)| **mark != Self::Bool(false)) {
+                    members.entry(name.clone()).or_default().overlay(mark, apply);
+                }
+            }
+            (Self::List(items), Self::List(marks)) => {
+                items.resize(items.len().max(marks.len()), Self::Null);
+                items.iter_mut().zip(marks).for_each(|(item, mark)| item.overlay(mark, apply));
+            }
+            // The shapes disagree, so the mark goes on the whole rather than being lost.
+            (value, _) => apply(value),
+        }
+    }
 }
 
 impl From<serde_json::Value> for Value {
     fn from(json: serde_json::Value) -> Self {
-        use serde_json::Value as Json;
-        match json {
-            Json::Null => Self::Null,
-            Json::Bool(flag) => Self::Bool(flag),
-            Json::Number(number) => Self::Number(number.to_string()),
-            Json::String(text) => Self::Text(text),
-            Json::Array(items) => Self::List(items.into_iter().map(Self::from).collect()),
-            Json::Object(members) => {
-                Self::Map(members.into_iter().map(|(name, member)| (name, member.into())).collect())
-            }
-        }
+        Self::deserialize(json).unwrap_or(Self::NotShown)
+    }
+}
+
+impl<'de> Deserialize<'de> for Value {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        deserializer.deserialize_any(ValueVisitor)
+    }
+}
+
+struct ValueVisitor;
+
+impl<'de> Visitor<'de> for ValueVisitor {
+    type Value = Value;
+
+    fn expecting(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        formatter.write_str("a JSON value")
+    }
+
+    fn visit_unit<E>(self) -> Result<Value, E> {
+        Ok(Value::Null)
+    }
+
+    fn visit_bool<E>(self, flag: bool) -> Result<Value, E> {
+        Ok(Value::Bool(flag))
+    }
+
+    fn visit_i64<E>(self, number: i64) -> Result<Value, E> {
+        Ok(Value::Number(number.to_string()))
+    }
+
+    fn visit_u64<E>(self, number: u64) -> Result<Value, E> {
+        Ok(Value::Number(number.to_string()))
+    }
+
+    fn visit_f64<E>(self, number: f64) -> Result<Value, E> {
+        Ok(Value::Number(number.to_string()))
+    }
+
+    fn visit_str<E>(self, text: &str) -> Result<Value, E> {
+        Ok(Value::Text(text.to_owned()))
+    }
+
+    fn visit_seq<A: SeqAccess<'de>>(self, mut access: A) -> Result<Value, A::Error> {
+        std::iter::from_fn(|| access.next_element().transpose()).collect::<Result<_, _>>().map(Value::List)
+    }
+
+    fn visit_map<A: MapAccess<'de>>(self, mut access: A) -> Result<Value, A::Error> {
+        std::iter::from_fn(|| access.next_entry().transpose()).collect::<Result<_, _>>().map(Value::Map)
     }
 }

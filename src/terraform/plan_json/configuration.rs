@@ -1,0 +1,111 @@
+//! The plan's own account of the code: references and literals, without locals, functions or `lifecycle`.
+
+use crate::model::{Address, Block, Code, Expression, Module, Secrets, Value, join_address};
+
+pub(super) fn read(configuration: &Value, secrets: &mut Secrets) -> Code {
+    let mut code = Code::default();
+    let mut pending = vec![(String::new(), configuration.get("root_module"))];
+    while let Some((path, json)) = pending.pop() {
+        if *json == Value::Null {
+            continue;
+        }
+        for (name, call) in json.get("module_calls").members() {
+            pending.push((join_address(&path, &format!("module.{name}")), call.get("module")));
+            gather_secret_arguments(call, secrets);
+        }
+        code.modules.insert(path, module(json, secrets));
+    }
+    for (name, provider) in configuration.get("provider_config").members() {
+        for (argument, json) in provider.get("expressions").members() {
+            secrets.gather_from_value(argument, json.get("constant_value"));
+        }
+        code.modules.entry(String::new()).or_default().blocks.insert(format!("provider.{name}"), block(provider));
+    }
+    code
+}
+
+fn module(json: &Value, secrets: &mut Secrets) -> Module {
+    let mut module = Module::default();
+    for resource in items(json.get("resources")) {
+        let address = Address::lenient(resource.get("address").text().unwrap_or_default());
+        module.blocks.insert(address.resource().to_owned(), block(resource));
+    }
+    for (name, call) in json.get("module_calls").members() {
+        module.blocks.insert(format!("module.{name}"), block(call));
+    }
+    for (name, output) in json.get("outputs").members() {
+        module.outputs.insert(name.to_owned(), expression(output.get("expression")));
+    }
+    for (name, variable) in json.get("variables").members() {
+        let mut default = variable.get("default").clone();
+        default.mark_sensitive(variable.get("sensitive"));
+        secrets.gather_from_value(name, &default);
+        module
+            .variable_defaults
+            .insert(name.to_owned(), Expression { constants: vec![default], ..Expression::default() });
+    }
+    module
+}
+
+/// A literal that is passed to a module's sensitive variable.
+fn gather_secret_arguments(call: &Value, secrets: &mut Secrets) {
+    for (name, argument) in call.get("expressions").members() {
+        let mut value = argument.get("constant_value").clone();
+        value.mark_sensitive(call.get("module").get("variables").get(name).get("sensitive"));
+        secrets.gather_from_value(name, &value);
+    }
+}
+
+fn block(json: &Value) -> Block {
+    let optional = |name| Some(json.get(name)).filter(|json| **json != Value::Null);
+    Block {
+        attributes: json.get("expressions").members().map(|(name, json)| (name.to_owned(), expression(json))).collect(),
+        count: optional("count_expression").map(expression),
+        for_each: optional("for_each_expression").map(expression),
+        depends_on: optional("depends_on")
+            .map(|targets| Expression { references: texts(targets), ..Expression::default() }),
+        ..Block::default()
+    }
+}
+
+fn expression(json: &Value) -> Expression {
+    let mut whole = Expression::default();
+    let mut pending = vec![json];
+    while let Some(json) = pending.pop() {
+        match json {
+            Value::List(blocks) => pending.extend(blocks),
+            Value::Map(members) if members.contains_key("constant_value") => {
+                whole.constants.push(json.get("constant_value").clone())
+            }
+            Value::Map(members) if members.contains_key("references") => {
+                whole.references.extend(most_exact(texts(json.get("references"))))
+            }
+            Value::Map(members) => pending.extend(members.values()),
+            _ => {}
+        }
+    }
+    whole
+}
+
+/// 1.x follows `a.b[0].id` with `a.b[0]` and `a.b`, which would claim more than the code says.
+fn most_exact(references: Vec<String>) -> Vec<String> {
+    let mut kept: Vec<String> = Vec::new();
+    for reference in references {
+        let is_repeat = |last: &String| last.strip_prefix(&reference).is_some_and(|rest| rest.starts_with(['.', '[']));
+        if !kept.last().is_some_and(is_repeat) {
+            kept.push(reference);
+        }
+    }
+    kept
+}
+
+fn items(json: &Value) -> &[Value] {
+    match json {
+        Value::List(items) => items,
+        _ => &[],
+    }
+}
+
+fn texts(json: &Value) -> Vec<String> {
+    items(json).iter().filter_map(Value::text).map(str::to_owned).collect()
+}
