@@ -8,6 +8,20 @@ use super::Value;
 pub(crate) struct Secrets(FxHashSet<String>);
 
 impl Secrets {
+    /// A log line is worth `gather_from_line` if it holds one of these.
+    pub const NEEDLES: &[&str] = &[
+        "CLI args",
+        "assword",
+        "ASSWORD",
+        "SecretString",
+        "Security-Token: ",
+        "TF_VAR_",
+        "Executing: [",
+        "SECRET",
+        "_TOKEN=",
+        "ecretAccessKey",
+    ];
+
     /// Takes what is marked sensitive in `value`, and what the names of its members suggest is secret.
     /// `owner` is the resource type, or the name of the variable or output.
     pub fn gather_from_value(&mut self, _owner: &str, value: &Value) {

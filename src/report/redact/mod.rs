@@ -6,7 +6,9 @@ use serde::Serialize;
 use crate::model::{Stack, Value};
 
 /// Text that has been through the redactor. It is not escaped for any format yet.
-#[derive(Clone, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, schemars::JsonSchema)]
+#[derive(
+    Clone, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, serde::Deserialize, schemars::JsonSchema,
+)]
 #[serde(transparent)]
 pub(crate) struct Redacted(String);
 

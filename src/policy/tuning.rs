@@ -1,0 +1,85 @@
+//! The config as it holds for one stack.
+
+use std::collections::BTreeMap;
+
+use super::config::{self, Config, Cost};
+use crate::model::{Level, Pattern, Rule};
+use crate::rules::{IgnoredDrift, Settings, TeamSignature, Threshold};
+
+#[derive(Default)]
+pub(super) struct Tuning {
+    costs: BTreeMap<Rule, Cost>,
+    pub settings: Settings,
+}
+
+/// Lays a `Config` or a `StackConfig` over a `Tuning`.
+macro_rules! overlay {
+    ($tuning:expr, $layer:expr) => {{
+        let (Tuning { costs, settings }, layer) = (&mut $tuning, $layer);
+        costs.extend(layer.rules.iter().map(|(rule, cost)| (rule.0, *cost)));
+        adjust(&mut settings.replacements, &layer.thresholds.replacements);
+        adjust(&mut settings.deletions, &layer.thresholds.deletions);
+        settings.more_stateful.extend(patterns(&layer.stateful.add));
+        settings.not_stateful.extend(patterns(&layer.stateful.remove));
+        settings.protected.extend(patterns(&layer.protected.addresses));
+        settings.ignored_drift.extend(layer.ignored_drift.iter().flat_map(ignored_drift));
+        settings.time_limits.extend(broadest_first(&layer.time_limits).map(|(types, limit)| (types, limit.0)));
+        settings.signatures.splice(0..0, layer.signatures.iter().map(signature));
+    }};
+}
+
+impl Tuning {
+    pub fn of(config: &Config, stack: &str) -> Self {
+        let mut tuning = Self::default();
+        overlay!(tuning, config);
+        for (_, overrides) in broadest_first(&config.stacks).filter(|(names, _)| names.matches(stack)) {
+            overlay!(tuning, overrides);
+        }
+        tuning
+    }
+
+    /// `None` if the rule is off.
+    pub fn level(&self, rule: Rule) -> Option<Level> {
+        match self.costs.get(&rule) {
+            None => Some(rule.default_level()),
+            Some(Cost::Block) => Some(Level::Block),
+            Some(Cost::Warn) => Some(Level::Warn),
+            Some(Cost::Note) => Some(Level::Note),
+            Some(Cost::Off) => None,
+        }
+    }
+}
+
+/// TOML tables have no order, so the pattern that spells out more comes later, and wins.
+fn broadest_first<T>(table: &BTreeMap<String, T>) -> impl Iterator<Item = (Pattern, &T)> {
+    let mut entries: Vec<_> = table.iter().collect();
+    entries.sort_by_key(|(pattern, _)| (pattern.replace(['*', '?'], "").len(), !pattern.contains(['*', '?'])));
+    entries.into_iter().map(|(pattern, value)| (Pattern::new(pattern), value))
+}
+
+fn patterns(texts: &[String]) -> impl Iterator<Item = Pattern> {
+    texts.iter().map(|text| Pattern::new(text))
+}
+
+fn adjust(threshold: &mut Threshold, given: &config::Threshold) {
+    threshold.count = given.count.map_or(threshold.count, usize::from);
+    threshold.share_from = given.share_from.map_or(threshold.share_from, usize::from);
+    threshold.percent = given.percent.as_ref().map_or(threshold.percent, |percent| percent.0);
+}
+
+fn ignored_drift(entry: &config::IgnoredDrift) -> Vec<IgnoredDrift> {
+    let attributes = entry.attributes.as_ref().map_or_else(|| vec![None], |names| patterns(names).map(Some).collect());
+    let of_address = |address: Pattern| {
+        attributes.iter().map(move |attribute| IgnoredDrift { address: address.clone(), attribute: attribute.clone() })
+    };
+    patterns(&entry.addresses).flat_map(of_address).collect()
+}
+
+fn signature(entry: &config::Signature) -> TeamSignature {
+    TeamSignature {
+        pattern: entry.pattern.0.clone(),
+        rule: entry.rule.as_ref().map_or(Rule::TerraformError, |rule| rule.0),
+        meaning: entry.meaning.clone(),
+        fix: entry.fix.clone(),
+    }
+}
