@@ -1,34 +1,154 @@
 //! The only way from raw text to text that a renderer can reach.
 
-use regex::Regex;
-use serde::Serialize;
+mod known;
+mod skeleton;
+mod wrapped;
 
-use crate::model::{Stack, Value};
+use std::fmt;
+use std::hash::{BuildHasher, RandomState};
+use std::ops::Range;
+
+use regex::Regex;
+use rustc_hash::FxHashSet;
+use serde::{Deserialize, Deserializer, Serialize};
+
+use crate::model::{Secrecy, Secrets, Stack, Value, credentials_in, unpacked_text};
+use known::Known;
+
+const MASK: &str = "(sensitive)";
+const CHANGED_MASK: &str = "(sensitive, changed)";
+/// Cloud-init nests base64 in gzip in base64.
+const MOST_LAYERS: usize = 3;
 
 /// Text that has been through the redactor. It is not escaped for any format yet.
-#[derive(
-    Clone, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, serde::Deserialize, schemars::JsonSchema,
-)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, schemars::JsonSchema)]
 #[serde(transparent)]
 pub(crate) struct Redacted(String);
 
-pub(crate) struct Redactor {}
+#[derive(Default)]
+pub(crate) struct Redactor {
+    known: Known,
+    patterns: Vec<Regex>,
+    /// Keys the digests that stand in for hidden values, so that one printed by mistake tells nothing.
+    digests: RandomState,
+}
+
+/// Chooses the mask for a piece of hidden text.
+type Mask<'a> = &'a mut dyn FnMut(&[u8]) -> &'static str;
 
 impl Redactor {
     /// Knows the secrets in `stacks` and in the environment, and the team's own patterns.
-    pub fn new<'a>(_stacks: impl IntoIterator<Item = &'a Stack>, _patterns: &[Regex]) -> Self {
-        Self {}
+    pub fn new<'a>(stacks: impl IntoIterator<Item = &'a Stack>, patterns: &[Regex]) -> Self {
+        let mut secrets = environment();
+        for stack in stacks {
+            let plans = stack.plan.iter().chain(stack.runs.iter().filter_map(|run| run.plan.as_ref()));
+            plans.for_each(|plan| secrets.extend(&plan.secrets));
+            stack.runs.iter().for_each(|run| secrets.extend(&run.secrets));
+        }
+        Self { known: Known::new(&secrets), patterns: patterns.to_vec(), ..Self::default() }
     }
 
     pub fn text(&self, raw: &str) -> Redacted {
-        Redacted(raw.to_owned())
+        Redacted(self.masked(raw, &mut |_| MASK))
     }
 
-    /// A copy of a resource's attributes that is safe to diff and show: whatever is marked sensitive, or looks it by
-    /// its name, becomes `Sensitive(NotShown)`, and secrets inside other strings are masked.
-    pub fn value(&self, _resource_type: &str, raw: &Value) -> Value {
-        raw.clone()
+    /// Two versions of a text, to be diffed. A secret that only the new one has gets a mask of its own.
+    pub fn texts(&self, old: &str, new: &str) -> (Redacted, Redacted) {
+        versions(old, new, |raw, mask| Redacted(self.masked(raw, mask)))
     }
+
+    /// A copy of a resource's attributes that is safe to diff and show. Whatever is marked sensitive, or looks it by
+    /// its name, becomes `Sensitive` around a digest, and secrets inside other strings are masked.
+    pub fn value(&self, resource_type: &str, raw: &Value) -> Value {
+        self.masked_value(resource_type, raw, Secrecy::Open, &mut |_| MASK)
+    }
+
+    /// `value` for both sides of a change, with the masks of `texts`.
+    pub fn change(&self, resource_type: &str, before: &Value, after: &Value) -> (Value, Value) {
+        versions(before, after, |raw, mask| self.masked_value(resource_type, raw, Secrecy::Open, mask))
+    }
+
+    fn masked_value(&self, resource_type: &str, raw: &Value, secrecy: Secrecy, mask: Mask) -> Value {
+        let hidden = || Value::Sensitive(Box::new(Value::Number(self.digests.hash_one(raw.unmarked()).to_string())));
+        match raw {
+            Value::Sensitive(_) if matches!(raw.unmarked(), Value::Null | Value::Unknown | Value::NotShown) => {
+                raw.clone()
+            }
+            Value::Sensitive(_) => hidden(),
+            Value::Text(text) | Value::Number(text) if secrecy.hides(text) => hidden(),
+            Value::Number(number) if !self.find(number, 0).is_empty() => hidden(),
+            Value::Text(text) => Value::Text(self.masked(text, mask)),
+            Value::List(items) => {
+                Value::List(items.iter().map(|item| self.masked_value(resource_type, item, secrecy, mask)).collect())
+            }
+            Value::Map(members) => {
+                let members = members.iter().map(|(name, member)| {
+                    let secrecy = secrecy.of_member(resource_type, name, raw);
+                    (self.masked(name, mask), self.masked_value(resource_type, member, secrecy, mask))
+                });
+                Value::Map(members.collect())
+            }
+            _ => raw.clone(),
+        }
+    }
+
+    fn masked(&self, raw: &str, mask: Mask) -> String {
+        let (mut safe, mut copied_to) = (String::with_capacity(raw.len()), 0);
+        for secret in merged(self.find(raw, MOST_LAYERS)) {
+            safe.push_str(&String::from_utf8_lossy(&raw.as_bytes()[copied_to..secret.start]));
+            copied_to = secret.end;
+            safe.push_str(mask(&raw.as_bytes()[secret]));
+        }
+        safe.push_str(&String::from_utf8_lossy(&raw.as_bytes()[copied_to..]));
+        safe
+    }
+
+    /// Where `text` has secrets, looking through so many `layers` of encoding. The ranges may overlap.
+    fn find(&self, text: &str, layers: usize) -> Vec<Range<usize>> {
+        let mut found = credentials_in(text);
+        found.extend(self.known.find(text));
+        found.extend(self.patterns.iter().flat_map(|pattern| pattern.find_iter(text)).map(|hit| hit.range()));
+        found.retain(|range| !range.is_empty());
+        if layers > 0 {
+            let holds_secret = |bytes: Vec<u8>| {
+                self.known.is_among(&bytes)
+                    || unpacked_text(bytes).is_some_and(|text| !self.find(&text, layers - 1).is_empty())
+            };
+            found.extend(wrapped::runs(text).filter(|run| wrapped::readings(&text[run.clone()]).any(holds_secret)));
+        }
+        found
+    }
+}
+
+fn environment() -> Secrets {
+    let mut secrets = Secrets::default();
+    // `PWD` is a folder here, and a password anywhere else.
+    for (name, value) in std::env::vars_os().filter(|(name, _)| name != "PWD") {
+        secrets.gather_from_named(&name.to_string_lossy(), &Value::Text(value.to_string_lossy().into_owned()));
+    }
+    secrets
+}
+
+fn versions<Raw: ?Sized, Safe>(old: &Raw, new: &Raw, redact: impl Fn(&Raw, Mask) -> Safe) -> (Safe, Safe) {
+    let mut in_old = FxHashSet::default();
+    let old = redact(old, &mut |secret| {
+        in_old.insert(secret.to_owned());
+        MASK
+    });
+    (old, redact(new, &mut |secret| if in_old.is_empty() || in_old.contains(secret) { MASK } else { CHANGED_MASK }))
+}
+
+/// In order, with those that overlap or touch joined.
+fn merged(mut ranges: Vec<Range<usize>>) -> Vec<Range<usize>> {
+    ranges.sort_unstable_by_key(|range| range.start);
+    ranges.dedup_by(|next, kept| {
+        let touches = next.start <= kept.end;
+        if touches {
+            kept.end = kept.end.max(next.end);
+        }
+        touches
+    });
+    ranges
 }
 
 impl Redacted {
@@ -44,4 +164,33 @@ impl Redacted {
         }
         Self(self.0.chars().take(characters.saturating_sub(1)).chain(['…']).collect())
     }
+
+    /// Our own words: nothing that was read can be `'static`.
+    pub fn literal(text: &'static str) -> Self {
+        Self(text.to_owned())
+    }
+
+    pub fn lines(&self) -> impl Iterator<Item = Self> {
+        self.0.lines().map(|line| Self(line.to_owned()))
+    }
+
+    pub fn join(parts: impl IntoIterator<Item = Self>, separator: &'static str) -> Self {
+        Self(parts.into_iter().map(|part| part.0).collect::<Vec<_>>().join(separator))
+    }
 }
+
+impl fmt::Display for Redacted {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.0.fmt(formatter)
+    }
+}
+
+/// For earlier reports. Reading is no way around the redactor, though this one knows no run's secrets.
+impl<'de> Deserialize<'de> for Redacted {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        Ok(Redactor::default().text(&String::deserialize(deserializer)?))
+    }
+}
+
+#[cfg(test)]
+mod tests;

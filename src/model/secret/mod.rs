@@ -1,0 +1,150 @@
+//! Values that must not appear in any output, gathered while the artifacts are read.
+//!
+//! Gathering is for copies: a password that a request body names may turn up bare in an error.
+
+mod assignments;
+mod encoded;
+mod names;
+mod shapes;
+
+use std::hash::BuildHasher;
+use std::ops::Range;
+
+use percent_encoding::percent_decode_str;
+use rustc_hash::{FxBuildHasher, FxHashSet};
+
+pub(crate) use encoded::{base64_bytes, unpacked_text};
+pub(crate) use names::{Secrecy, is_wordlike};
+
+use super::Value;
+
+#[derive(Clone, Debug, Default)]
+pub(crate) struct Secrets {
+    texts: FxHashSet<String>,
+    /// Hashes of the texts searched so far: thousands of instances share one script.
+    searched: FxHashSet<u64>,
+}
+
+impl Secrets {
+    /// A log line is worth `gather_from_line` if it holds one of these.
+    pub const NEEDLES: &[&str] = &[
+        "CLI args",
+        "assword",
+        "ASSWORD",
+        "SecretString",
+        "Security-Token: ",
+        "TF_VAR_",
+        "Executing: [",
+        "SECRET",
+        "_TOKEN=",
+        "ecretAccessKey",
+    ];
+
+    /// Takes what is marked sensitive among a resource's attributes, and what their names suggest is secret.
+    pub fn gather_from_value(&mut self, resource_type: &str, attributes: &Value) {
+        self.gather(resource_type, attributes, Secrecy::Open);
+    }
+
+    /// The same for a variable or an output, whose own name counts too.
+    pub fn gather_from_named(&mut self, name: &str, value: &Value) {
+        self.gather("", value, Secrecy::Open.of_member("", name, &Value::Null));
+    }
+
+    /// Takes the credentials in a line of a log: command lines, request bodies, headers, URLs.
+    pub fn gather_from_line(&mut self, line: &str) {
+        for found in credentials_in(line).into_iter().filter_map(|range| line.get(range)) {
+            if !self.keep(found) {
+                continue;
+            }
+            // A request body has it escaped, and it may be a document with a password inside.
+            let unescaped = serde_json::from_str(&format!("\"{found}\"")).unwrap_or_else(|_| found.to_owned());
+            for plain in [&unescaped, &*percent_decode_str(&unescaped).decode_utf8_lossy()] {
+                self.keep(plain);
+                self.texts
+                    .extend(credentials_in(plain).into_iter().filter_map(|range| plain.get(range)).map(str::to_owned));
+            }
+        }
+    }
+
+    pub fn extend(&mut self, other: &Self) {
+        self.texts.extend(other.texts.iter().cloned());
+    }
+
+    pub fn texts(&self) -> impl Iterator<Item = &str> {
+        self.texts.iter().map(String::as_str)
+    }
+
+    fn gather(&mut self, resource_type: &str, value: &Value, secrecy: Secrecy) {
+        match value {
+            Value::Sensitive(inner) => self.gather(resource_type, inner, Secrecy::Certain),
+            Value::List(items) => items.iter().for_each(|item| self.gather(resource_type, item, secrecy)),
+            Value::Map(members) => {
+                for (name, member) in
+                    members.iter().filter(|(_, member)| !matches!(member, Value::Null | Value::Bool(_)))
+                {
+                    self.gather(resource_type, member, secrecy.of_member(resource_type, name, value));
+                }
+            }
+            Value::Text(text) | Value::Number(text) if secrecy.hides(text) => {
+                if self.keep(text) {
+                    self.gather_inside(text, Secrecy::Suspected);
+                }
+            }
+            Value::Text(text) if self.is_worth_a_search(text) => self.gather_inside(text, Secrecy::Open),
+            _ => {}
+        }
+    }
+
+    /// A string may be a JSON document, a script, or either of them in base64.
+    fn gather_inside(&mut self, text: &str, secrecy: Secrecy) {
+        if text.trim_start().starts_with(['{', '['])
+            && let Ok(json) = serde_json::from_str::<serde_json::Value>(text)
+        {
+            self.gather("", &json.into(), secrecy);
+        } else if let Some(decoded) = base64_bytes(text).and_then(unpacked_text) {
+            if secrecy != Secrecy::Open {
+                self.keep(&decoded);
+            }
+            // Not `gather_inside`: a crafted archive can unpack to itself.
+            self.gather_from_line(&decoded);
+        } else {
+            self.gather_from_line(text);
+        }
+    }
+
+    fn is_worth_a_search(&mut self, text: &str) -> bool {
+        let is_plain_id = text.len() < 40 && !text.contains(['=', ':', ' ']);
+        !is_plain_id && !text.starts_with("arn:") && self.searched.insert(FxBuildHasher.hash_one(text))
+    }
+
+    /// Says whether it is new.
+    fn keep(&mut self, text: &str) -> bool {
+        !self.texts.contains(text) && self.texts.insert(text.to_owned())
+    }
+}
+
+/// Where `text` gives credentials away by their shape or by the words around them. The ranges may overlap.
+pub(crate) fn credentials_in(text: &str) -> Vec<Range<usize>> {
+    let mut found = assignments::find(text);
+    found.extend(shapes::find(text));
+    found
+}
+
+/// Whether one of a resource's `attributes` is or holds a secret, by its mark, its name or the resource's type.
+pub(crate) fn holds_secret(resource_type: &str, attribute: &str, attributes: &Value) -> bool {
+    fn holds(resource_type: &str, value: &Value, secrecy: Secrecy) -> bool {
+        match value {
+            Value::Sensitive(_) => true,
+            Value::Text(text) | Value::Number(text) => secrecy.hides(text),
+            Value::List(items) => items.iter().any(|item| holds(resource_type, item, secrecy)),
+            _ => (value.members())
+                .any(|(name, member)| holds(resource_type, member, secrecy.of_member(resource_type, name, value))),
+        }
+    }
+    matches!(attributes, Value::Sensitive(_))
+        || holds(
+            resource_type,
+            attributes.get(attribute),
+            Secrecy::Open.of_member(resource_type, attribute, attributes),
+        )
+}
