@@ -1,15 +1,30 @@
 //! The options that say where and how the report is written.
 
-use std::path::PathBuf;
+use std::fs::{self, File};
+use std::io;
+use std::path::{Path, PathBuf};
 
-use crate::model::Problem;
-use crate::report::{CommentTemplate, Report};
+use crate::model::{Location, Problem, prose};
+use crate::report::{CommentTemplate, Console, FILES, Report};
 
 #[derive(clap::Args)]
 pub(super) struct OutputArgs {
     /// Write every report file to this folder
     #[arg(long, value_name = "DIR")]
     pub out: Option<PathBuf>,
+    /// How the report is printed
+    #[arg(long, value_enum, default_value_t = Format::Terminal)]
+    format: Format,
+    /// A Handlebars template for the comment and report.md
+    #[arg(long, value_name = "FILE")]
+    template: Option<PathBuf>,
+}
+
+#[derive(Clone, Copy, clap::ValueEnum)]
+enum Format {
+    Terminal,
+    Markdown,
+    Json,
 }
 
 /// Where the report is printed. `run` leaves standard output to Terraform.
@@ -21,29 +36,48 @@ pub(super) enum Screen {
 
 impl OutputArgs {
     pub fn template(&self) -> Result<CommentTemplate, Problem> {
-        Ok(CommentTemplate::default())
+        self.template.as_deref().map_or_else(|| Ok(CommentTemplate::default()), CommentTemplate::load)
     }
 
     pub fn write_files(&self, report: &Report, template: &CommentTemplate) -> Result<(), Problem> {
-        let Some(out) = &self.out else { return Ok(()) };
-        let write = || {
-            std::fs::create_dir_all(out)?;
-            std::fs::write(out.join("report.json"), serde_json::to_vec_pretty(report)?)?;
-            std::fs::write(out.join("report.md"), template.render(report))
-        };
-        write().map_err(|error| Problem {
-            location: None,
-            cause: crate::model::prose!("Cannot write to `{}`: {}.", out.display(), error),
-            next_step: crate::model::prose!("Give `--out` a folder that this job may write to."),
-        })
+        if let Some(out) = &self.out {
+            write_folder(out, report, template).map_err(|error| Problem {
+                location: Some(Location::file(out.display().to_string())),
+                cause: prose!("The report files cannot be written: {}.", error),
+                next_step: prose!("Give `--out` a folder that this job may write to."),
+            })?;
+        }
+        template.check(report)
     }
 
     /// Problems go to standard error, whatever the screen and the format.
     pub fn print(&self, report: &Report, template: &CommentTemplate, screen: Screen) {
-        match screen {
-            Screen::Stdout => print!("{}", template.render(report)),
-            Screen::Stderr => eprint!("{}", template.render(report)),
+        let mut console = match screen {
+            Screen::Stdout => Console::new(io::stdout()),
+            Screen::Stderr => Console::new(io::stderr()),
+        };
+        let printed = match self.format {
+            Format::Terminal => console.report(report),
+            Format::Markdown => console.raw(|out| out.write_all(template.render(report).as_bytes())),
+            Format::Json => console.raw(|out| report.write_json(out)),
+        };
+        // Neither a reader that has left, as `head` does, nor a closed standard error may change the verdict.
+        let mut errors = Console::new(io::stderr());
+        if let Some(error) = printed.err().filter(|error| error.kind() != io::ErrorKind::BrokenPipe) {
+            let _ = errors.raw(|out| writeln!(out, "tfculprit: warning: The report could not be printed: {error}."));
         }
-        eprint!("{}", report.problem_lines());
+        let _ = errors.problems(report);
     }
+}
+
+/// Each file appears whole or not at all, since the job may be killed at any moment.
+fn write_folder(out: &Path, report: &Report, template: &CommentTemplate) -> io::Result<()> {
+    fs::create_dir_all(out)?;
+    let draft = out.join(format!(".draft-{}", std::process::id()));
+    for (name, render) in FILES {
+        render(report, template, &mut File::create(&draft)?)
+            .and_then(|()| fs::rename(&draft, out.join(name)))
+            .inspect_err(|_| drop(fs::remove_file(&draft)))?;
+    }
+    Ok(())
 }

@@ -2,11 +2,14 @@
 //!
 //! Their comments become the descriptions in `schemas/report.schema.json`. Within 1.x, keys are only ever added.
 
+use std::fmt;
+
 use schemars::JsonSchema;
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 
 use super::Redacted;
 use super::sentence::Sentence;
+use crate::model::Rule;
 
 pub(super) const FORMAT_VERSION: &str = "1.0";
 
@@ -34,57 +37,64 @@ pub(crate) struct Report {
     pub(super) report_url: Option<Redacted>,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, JsonSchema)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "kebab-case")]
 pub(super) enum Verdict {
     Pass,
     Warn,
     Block,
+    #[serde(other)]
     Error,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, JsonSchema)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "kebab-case")]
 pub(super) enum Level {
     Note,
     Warn,
+    #[serde(other)]
     Block,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, JsonSchema)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "kebab-case")]
 pub(super) enum Certainty {
     Proven,
     Likely,
+    #[serde(other)]
     Unknown,
 }
 
 /// `applied`: the plan was applied to the end. `recovered`: the same command succeeded later.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, JsonSchema)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "kebab-case")]
 pub(super) enum Standing {
-    Open,
     Applied,
     Recovered,
+    #[serde(other)]
+    Open,
 }
 
-#[derive(Clone, Debug, Serialize, JsonSchema)]
+#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
 pub(super) struct Problem {
     pub location: Option<Location>,
     pub cause: Sentence,
     pub next_step: Sentence,
 }
 
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, JsonSchema)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 pub(super) struct Location {
     pub file: Redacted,
     pub line: Option<u64>,
 }
 
 /// One Terraform root module.
-#[derive(Clone, Debug, Serialize, JsonSchema)]
+#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
 pub(super) struct Stack {
     pub name: Redacted,
+    /// Finds the stack again even if its name was redacted.
+    #[serde(skip)]
+    pub name_hash: u64,
     pub verdict: Verdict,
     pub artifacts: Vec<Redacted>,
     /// Whether the artifacts hold a plan. Without one, the counts are zero.
@@ -101,12 +111,16 @@ pub(super) struct Stack {
     pub roots: Vec<Root>,
     /// Replaced because of another change, but the artifacts do not show which.
     pub untraced: Vec<Redacted>,
+    /// Everything that the plan does, the most destructive first. Changes to one block stand together.
+    pub changes: Vec<Change>,
+    /// The last command that worked on resources.
+    pub timeline: Option<Timeline>,
     /// Limits of what was read. They change no verdict.
     pub notices: Vec<Sentence>,
 }
 
 /// Planned actions on managed resources. A replacement counts once, as `replace`.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, JsonSchema)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 pub(super) struct Counts {
     pub create: usize,
     pub update: usize,
@@ -114,7 +128,7 @@ pub(super) struct Counts {
     pub delete: usize,
 }
 
-#[derive(Clone, Debug, Serialize, JsonSchema)]
+#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
 pub(super) struct Finding {
     /// An id from `tfculprit explain`.
     pub rule: String,
@@ -143,21 +157,21 @@ pub(super) struct Finding {
     pub fingerprint: String,
 }
 
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, JsonSchema)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 pub(super) struct Fix {
     pub advice: Sentence,
     pub snippet: Option<Snippet>,
 }
 
 /// Lines to paste.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, JsonSchema)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 pub(super) struct Snippet {
     /// `sh`, `hcl`, `toml` or `text`.
     pub language: String,
     pub text: Redacted,
 }
 
-#[derive(Clone, Debug, Serialize, JsonSchema)]
+#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
 pub(super) struct Story {
     /// An id such as `line-endings`.
     pub cause: String,
@@ -177,7 +191,7 @@ pub(super) struct Story {
 }
 
 /// Like changes at one place in a tree.
-#[derive(Clone, Debug, Serialize, JsonSchema)]
+#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
 pub(super) struct Branch {
     /// 0 for roots.
     pub depth: usize,
@@ -191,7 +205,7 @@ pub(super) struct Branch {
     pub tie: Option<String>,
 }
 
-#[derive(Clone, Debug, Serialize, JsonSchema)]
+#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
 pub(super) struct Root {
     pub address: Redacted,
     pub action: Redacted,
@@ -201,4 +215,86 @@ pub(super) struct Root {
     pub certainty: Certainty,
     pub downstream: Vec<Redacted>,
     pub source: Option<Location>,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
+pub(super) struct Change {
+    pub address: Redacted,
+    /// The address without its keys.
+    pub block: Redacted,
+    /// `create`, `update`, `replace`, `delete`, `read`, `forget`, `create-and-forget`, `no-op`, or Terraform's own word.
+    pub action: Redacted,
+    /// Such as `tainted`, `imported` or `moved from ADDRESS`.
+    pub remarks: Vec<Redacted>,
+    /// What differs, those that force a replacement first. Null where no values were compared: in a large plan, only
+    /// the first changes to each block are.
+    pub attributes: Option<Vec<Attribute>>,
+    /// How many more differ.
+    pub attributes_omitted: usize,
+}
+
+/// The part of a value that differs, written for people.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+pub(super) struct Attribute {
+    pub path: Redacted,
+    pub before: Redacted,
+    pub after: Redacted,
+    pub forces_replacement: bool,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
+pub(super) struct Timeline {
+    pub finished: usize,
+    pub failed: usize,
+    pub unfinished: usize,
+    /// Planned, but never begun.
+    pub never_ran: Vec<Redacted>,
+    /// Up to 100: those that failed or did not finish, then the slowest.
+    pub operations: Vec<Operation>,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
+pub(super) struct Operation {
+    pub address: Redacted,
+    /// `create`, `update`, `delete`, `read`, `refresh` or `import`.
+    pub action: String,
+    pub state: OperationState,
+    /// Counted from the first operation, where the log has times.
+    pub start_seconds: Option<u64>,
+    /// How long it took, or had run when last seen.
+    pub seconds: Option<u64>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "kebab-case")]
+pub(super) enum OperationState {
+    Finished,
+    Failed,
+    #[serde(other)]
+    Unfinished,
+}
+
+impl Stack {
+    pub fn has_no_changes(&self) -> bool {
+        let did_work = self.timeline.as_ref().is_some_and(|timeline| !timeline.operations.is_empty());
+        self.findings.is_empty() && self.changes.is_empty() && self.outputs_changed == 0 && !did_work
+    }
+}
+
+impl Finding {
+    /// Whether it only says why replacements or deletions block, and leaves their cause to the stories.
+    pub fn follows_from_stories(&self) -> bool {
+        use Rule::*;
+        matches!(
+            Rule::from_id(&self.rule),
+            Some(MassReplacement | MassDestruction | StatefulDestroy | ProtectedResource | NeedlessReplacement)
+        )
+    }
+}
+
+impl fmt::Display for Location {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        formatter.write_str(self.file.as_str())?;
+        self.line.map_or(Ok(()), |line| write!(formatter, ":{line}"))
+    }
 }

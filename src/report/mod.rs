@@ -1,15 +1,30 @@
 //! One redacted report, then one renderer for each format.
+//!
+//! `build` makes the `document`, which is `report.json`. `view` arranges it for a reader and escapes it with
+//! `markup`, and `formats` writes it out.
 
 mod build;
 mod document;
+mod earlier;
+mod formats;
+mod markup;
 mod redact;
 mod sentence;
+mod view;
+
+use std::hash::BuildHasher;
 
 pub(crate) use document::Report;
+pub(crate) use earlier::{EarlierReport, EarlierStack};
+pub(crate) use formats::{CommentTemplate, Console, FILES, tell};
+use markup::Markup;
 pub(crate) use redact::{Redacted, Redactor};
 
-use crate::model::{Diagnosis, Finding, Problem, Prose};
+use crate::model::{Diagnosis, Prose, prose};
 use crate::policy::Assessment;
+
+/// GitLab's limit for the description of a commit status.
+const LONGEST_SUMMARY: usize = 255;
 
 /// Everything that a report is made from.
 pub(crate) struct Material<'a> {
@@ -30,86 +45,59 @@ pub(crate) struct Links {
     pub report_url: Option<String>,
 }
 
-/// A `report.json` of another job.
-#[derive(Default)]
-pub(crate) struct EarlierReport {
-    pub stacks: Vec<EarlierStack>,
-    /// What that job could not judge. It stays a problem.
-    pub problems: Vec<Problem>,
-}
-
-pub(crate) struct EarlierStack {
-    pub name: String,
-    /// To be judged again under this job's policy.
-    pub findings: Vec<Finding>,
-}
-
-impl EarlierReport {
-    /// `None` if the JSON is not one of our reports.
-    pub fn read(_json: &str, _file: &str) -> Option<Result<Self, Problem>> {
-        None
-    }
-}
-
 impl Report {
-    pub fn problem_lines(&self) -> String {
-        let line = |problem: &document::Problem| {
-            let file = problem.location.as_ref().map_or("", |location| location.file.as_str());
-            format!("error: {file}: {} {}\n", problem.cause.as_str(), problem.next_step.as_str())
-        };
-        self.problems.iter().map(line).collect()
-    }
-
     /// The report of one stack alone.
-    pub fn only_stack(&self, _name: &str) -> Self {
-        self.clone()
+    pub fn only_stack(&self, name: &str) -> Self {
+        let stacks: Vec<_> = self.stacks.iter().filter(|stack| stack.name_hash == name_hash(name)).cloned().collect();
+        Self {
+            format_version: self.format_version.clone(),
+            tfculprit_version: self.tfculprit_version.clone(),
+            verdict: stacks.iter().map(|stack| stack.verdict).max().unwrap_or(self.verdict),
+            problems: Vec::new(),
+            stacks,
+            notices: self.notices.clone(),
+            sign_off_hint: None,
+            skipped: Vec::new(),
+            commit: self.commit.clone(),
+            job_url: self.job_url.clone(),
+            report_url: self.report_url.clone(),
+        }
     }
 
-    /// One line: verdict and cause.
+    /// One line of plain text: verdict and cause.
     pub fn summary(&self) -> String {
-        String::new()
+        let cause = view::first_cause(self).filter(|_| self.verdict != document::Verdict::Pass);
+        let line = view::report_title(self).then(cause.map(|cause| prose!(". ").then(cause)).unwrap_or_default());
+        // Jenkins may be set to read a build's description as HTML.
+        let line = Markup::Plain.prose(&line).replace('`', "").replace('<', "‹").replace('>', "›");
+        view::shortened(&line, LONGEST_SUMMARY)
     }
 
     /// No stack changes anything, and there is no finding or problem.
     pub fn has_no_changes(&self) -> bool {
-        false
+        self.problems.is_empty() && self.stacks.iter().all(document::Stack::has_no_changes)
     }
 }
 
-/// The comment's Handlebars template: ours, or the team's.
-#[derive(Default)]
-pub(crate) struct CommentTemplate {}
+/// One line of GitLab Markdown that holds no secret, mention or quick action.
+pub(crate) fn markdown(prose: &Prose, redactor: &Redactor) -> String {
+    Markup::Markdown.prose(&sentence::Sentence::new(prose, redactor).prose())
+}
 
-impl CommentTemplate {
-    /// At most 50,000 bytes, which leaves room for a marker.
-    pub fn render(&self, report: &Report) -> String {
-        let mut lines = vec![format!("## {:?}", report.verdict), report.problem_lines()];
-        let sentences = |headline: &sentence::Sentence, evidence: &[sentence::Sentence], fixes: &[document::Fix]| {
-            let mut lines = vec![format!("\n**{}**", headline.as_str())];
-            lines.extend(evidence.iter().map(|sentence| sentence.as_str().to_owned()));
-            for fix in fixes {
-                lines.push(format!("Fix: {}", fix.advice.as_str()));
-                lines.extend(fix.snippet.iter().map(|snippet| snippet.text.as_str().to_owned()));
-            }
-            lines
-        };
-        for stack in &report.stacks {
-            lines.push(format!("### {} {:?}", stack.name.as_str(), stack.counts));
-            for story in &stack.causes {
-                lines.extend(sentences(&story.headline, &story.evidence, &story.fixes));
-            }
-            for finding in &stack.findings {
-                lines.extend(sentences(&finding.headline, &finding.evidence, &finding.fixes));
-                lines.extend(finding.excerpt.iter().map(|excerpt| excerpt.as_str().to_owned()));
-            }
-            lines.extend(stack.notices.iter().map(|notice| notice.as_str().to_owned()));
+fn name_hash(name: &str) -> u64 {
+    rustc_hash::FxBuildHasher.hash_one(name)
+}
+
+/// Deals `total` places out to groups of these sizes, one each in turn, so that no large group crowds out a small one.
+fn fair_shares(sizes: &[usize], mut total: usize) -> Vec<usize> {
+    let mut shares = vec![0; sizes.len()];
+    let mut wanting: Vec<_> = (0..sizes.len()).collect();
+    while total > 0 && !wanting.is_empty() {
+        wanting.retain(|&group| shares[group] < sizes[group]);
+        for &group in wanting.iter().take(total) {
+            shares[group] += 1;
         }
-        lines.extend(report.notices.iter().map(|notice| notice.as_str().to_owned()));
-        lines.join("\n") + "\n"
+        total = total.saturating_sub(wanting.len());
     }
-}
-
-/// Writes one of our own messages to standard error, redacted and free of terminal escapes.
-pub(crate) fn tell(_tone: crate::model::Level, message: &Prose, redactor: &Redactor) {
-    eprintln!("tfculprit: {}", redactor.text(&message.to_string()).as_str());
+    shares
 }

@@ -10,21 +10,21 @@ const LONGEST_CODE: usize = 300;
 const LONGEST_WORDS: usize = 1_000;
 
 /// Plain text in which backticks enclose code, as in Markdown. Nothing else in it is markup.
-#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize, JsonSchema)]
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, JsonSchema)]
 #[serde(transparent)]
 pub(super) struct Sentence(String);
 
 impl Sentence {
     pub fn new(prose: &Prose, redactor: &Redactor) -> Self {
         let spans = prose.0.iter().map(|span| match span {
-            Span::Words(words) => redactor.text(words).cut(LONGEST_WORDS).as_str().replace('`', "'"),
-            Span::Code(code) => code_span(redactor.text(code).cut(LONGEST_CODE).as_str()),
+            Span::Words(words) => Span::Words(redactor.text(words).cut(LONGEST_WORDS).as_str().replace('`', "'")),
+            Span::Code(code) => Span::Code(redactor.text(code).cut(LONGEST_CODE).as_str().to_owned()),
         });
-        Self(spans.collect())
-    }
-
-    pub fn as_str(&self) -> &str {
-        &self.0
+        let texts = joined(spans).into_iter().map(|span| match span {
+            Span::Words(words) => words,
+            Span::Code(code) => code_span(&code),
+        });
+        Self(texts.collect())
     }
 
     pub fn prose(&self) -> Prose {
@@ -34,9 +34,23 @@ impl Sentence {
             rest = after;
         }
         spans.push(Span::Words(rest.to_owned()));
-        spans.retain(|span| !matches!(span, Span::Words(words) if words.is_empty()));
-        Prose(spans)
+        Prose(joined(spans))
     }
+}
+
+/// Joins neighbours of one kind. The backticks of two code spans that touch would run together.
+pub(super) fn joined(spans: impl IntoIterator<Item = Span>) -> Vec<Span> {
+    let mut joined = Vec::new();
+    for span in spans {
+        match (joined.last_mut(), span) {
+            (_, Span::Words(words)) if words.is_empty() => {}
+            (Some(Span::Words(last)), Span::Words(next)) | (Some(Span::Code(last)), Span::Code(next)) => {
+                last.push_str(&next);
+            }
+            (_, span) => joined.push(span),
+        }
+    }
+    joined
 }
 
 fn split_at_code(text: &str) -> Option<(&str, &str, &str)> {
@@ -50,7 +64,7 @@ fn split_at_code(text: &str) -> Option<(&str, &str, &str)> {
 pub(super) fn code_span(code: &str) -> String {
     let code = if code.is_empty() { "\"\"" } else { code };
     let fence = "`".repeat(longest_backtick_run(code) + 1);
-    let padding = if code.starts_with(['`', ' ']) || code.ends_with('`') { " " } else { "" };
+    let padding = if code.starts_with(['`', ' ']) || code.ends_with(['`', ' ']) { " " } else { "" };
     format!("{fence}{padding}{code}{padding}{fence}")
 }
 

@@ -1,12 +1,16 @@
 //! From the model to the report. Text is redacted here, and only then cut.
 
+mod attributes;
+mod changes;
+mod timeline;
+
 use std::cmp::Reverse;
 
 use rustc_hash::FxHashMap;
 
 use super::document::*;
 use super::sentence::Sentence;
-use super::{Material, Redacted, Redactor};
+use super::{EarlierStack, Material, Redacted, Redactor, name_hash};
 use crate::model::{self, Address, Diagnosis, Prose, Rule, Topic};
 use crate::policy::{self, Ruling, StackRulings};
 
@@ -14,13 +18,12 @@ const LONGEST_EXCERPT: usize = 4_000;
 
 impl Report {
     pub fn new(material: &Material, redactor: &Redactor) -> Self {
-        let Material { diagnoses, assessment, skipped, links, .. } = material;
+        let Material { diagnoses, earlier, assessment, skipped, links } = material;
         let build = Builder(redactor);
-        let mut stacks: Vec<_> = diagnoses
-            .iter()
-            .zip(&assessment.stacks)
-            .map(|(diagnosis, rulings)| build.stack(diagnosis, rulings))
-            .collect();
+        let (own_rulings, earlier_rulings) = assessment.stacks.split_at(diagnoses.len());
+        let own = diagnoses.iter().zip(own_rulings).map(|(diagnosis, rulings)| build.stack(diagnosis, rulings));
+        let merged = earlier.iter().zip(earlier_rulings).map(|(stack, rulings)| build.earlier_stack(stack, rulings));
+        let mut stacks: Vec<_> = own.chain(merged).collect();
         stacks.sort_by_key(|stack| {
             let is_urgent = stack.findings.first().is_some_and(|finding| finding.rule == Rule::StateNotSaved.id());
             Reverse((is_urgent, stack.verdict, stack.counts.replace + stack.counts.delete))
@@ -52,6 +55,7 @@ impl Builder<'_> {
         let roots = causes.stories.iter().flat_map(|story| story.roots.iter().map(|root| self.root(root, story)));
         Stack {
             name: self.text(&stack.name),
+            name_hash: name_hash(&stack.name),
             verdict: rulings.verdict().into(),
             artifacts: self.texts(&stack.artifacts),
             planned: stack.plan.is_some(),
@@ -62,7 +66,18 @@ impl Builder<'_> {
             causes: causes.stories.iter().map(|story| self.story(story, &levels)).collect(),
             roots: roots.collect(),
             untraced: self.addresses(&causes.untraced),
+            changes: stack.plan.as_ref().map(|plan| changes::list(plan, causes, self.0)).unwrap_or_default(),
+            timeline: timeline::of(&stack.runs, self.0),
             notices: self.sentences(&stack.notices),
+        }
+    }
+
+    fn earlier_stack(&self, stack: &EarlierStack, rulings: &StackRulings) -> Stack {
+        Stack {
+            name_hash: name_hash(&stack.name),
+            verdict: rulings.verdict().into(),
+            findings: self.findings(rulings),
+            ..stack.redacted(self.0)
         }
     }
 
@@ -71,7 +86,13 @@ impl Builder<'_> {
         rulings.sort_by_key(|ruling| {
             let rule = ruling.finding.rule;
             let is_generic = matches!(rule, Rule::Interrupted | Rule::IncompletePlan);
-            (rule != Rule::StateNotSaved, Reverse(ruling.level), rule.topic() == Topic::Plan, is_generic)
+            (
+                rule != Rule::StateNotSaved,
+                Reverse(ruling.level),
+                rule.topic() == Topic::Plan,
+                is_generic,
+                rule != Rule::MassVanished,
+            )
         });
         rulings.into_iter().map(|ruling| self.finding(ruling)).collect()
     }

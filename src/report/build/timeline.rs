@@ -1,0 +1,64 @@
+//! What a command got done, and where its time went.
+
+use std::cmp::Reverse;
+
+use crate::model::{self, Outcome, Run, Verb};
+use crate::report::Redactor;
+use crate::report::document::{Operation, OperationState, Timeline};
+
+const MOST_OPERATIONS: usize = 100;
+
+pub(super) fn of(runs: &[Run], redactor: &Redactor) -> Option<Timeline> {
+    let (run, mut operations) = runs
+        .iter()
+        .rev()
+        .map(|run| (run, worth_showing(run)))
+        .find(|(run, operations)| !operations.is_empty() || !run.never_ran.is_empty())?;
+    let count = |wanted| operations.iter().filter(|(state, _)| *state == wanted).count();
+    let [finished, failed, unfinished] =
+        [OperationState::Finished, OperationState::Failed, OperationState::Unfinished].map(count);
+    let first_start = operations.iter().filter_map(|(_, operation)| operation.started).min();
+    operations.sort_by_key(|(state, operation)| (*state == OperationState::Finished, Reverse(operation.elapsed)));
+    let operations = operations.into_iter().take(MOST_OPERATIONS).map(|(state, operation)| Operation {
+        address: redactor.text(operation.address.as_str()),
+        action: action(operation.verb).to_owned(),
+        state,
+        start_seconds: operation
+            .started
+            .zip(first_start)
+            .map(|(start, first)| start.as_second().abs_diff(first.as_second())),
+        seconds: operation.elapsed.map(|elapsed| elapsed.as_secs()),
+    });
+    Some(Timeline {
+        finished,
+        failed,
+        unfinished,
+        never_ran: run.never_ran.iter().map(|address| redactor.text(address.as_str())).collect(),
+        operations: operations.collect(),
+    })
+}
+
+/// Reads matter only in a run that never got past them, and there only if the log shows how they ended.
+fn worth_showing(run: &Run) -> Vec<(OperationState, &model::Operation)> {
+    let only_reads = |operation: &model::Operation| matches!(operation.verb, Verb::Read | Verb::Refresh);
+    let reads_matter = run.outcome != Outcome::Succeeded && run.operations.iter().all(only_reads);
+    let state = |operation: &model::Operation| match operation.state {
+        model::OperationState::Completed if only_reads(operation) && !reads_matter => None,
+        model::OperationState::Completed => Some(OperationState::Finished),
+        model::OperationState::Failed => Some(OperationState::Failed),
+        model::OperationState::Unfinished => Some(OperationState::Unfinished),
+        model::OperationState::EndNotShown => None,
+    };
+    run.operations.iter().filter_map(|operation| Some((state(operation)?, operation))).collect()
+}
+
+fn action(verb: Verb) -> &'static str {
+    match verb {
+        Verb::Create => "create",
+        Verb::Update => "update",
+        Verb::Delete => "delete",
+        Verb::Read => "read",
+        Verb::Refresh => "refresh",
+        Verb::Import => "import",
+    }
+}

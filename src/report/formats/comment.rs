@@ -1,0 +1,102 @@
+//! The merge-request comment, which is also `report.md`.
+
+use std::fs;
+use std::path::Path;
+use std::sync::LazyLock;
+
+use handlebars::{Handlebars, RenderError};
+
+use crate::model::{Location, Problem, Prose, prose};
+use crate::report::Report;
+use crate::report::markup::Markup;
+use crate::report::view::{Room, View, first_cause, report_title, shortened_prose};
+
+const MOST_BYTES: usize = 50_000;
+const NAME: &str = "comment";
+
+/// Tried in turn until the comment fits. Detail goes first, the cause last.
+const ROOMS: [Room; 5] = [
+    Room { stacks: 40, cards: 5, items: 10, lines: 15, changes: 300 },
+    Room { stacks: 20, cards: 5, items: 10, lines: 15, changes: 120 },
+    Room { stacks: 10, cards: 3, items: 10, lines: 15, changes: 40 },
+    Room { stacks: 3, cards: 3, items: 5, lines: 10, changes: 0 },
+    Room { stacks: 1, cards: 1, items: 2, lines: 5, changes: 0 },
+];
+
+static BUILT_IN: LazyLock<Handlebars> = LazyLock::new(|| {
+    let mut handlebars = super::handlebars();
+    let text = include_str!("../../../templates/comment.md.hbs");
+    handlebars.register_template_string(NAME, text).expect("the built-in template is valid");
+    handlebars
+});
+
+/// The comment's Handlebars template: ours, or the team's.
+#[derive(Default)]
+pub(crate) struct CommentTemplate {
+    custom: Option<(String, Handlebars<'static>)>,
+}
+
+impl CommentTemplate {
+    pub fn load(path: &Path) -> Result<Self, Problem> {
+        let file = path.display().to_string();
+        let text = fs::read_to_string(path).map_err(|error| Problem {
+            location: Some(Location::file(file.as_str())),
+            cause: prose!("The comment template cannot be read: {}.", error),
+            next_step: prose!("Give `--template` a Handlebars file saved as UTF-8."),
+        })?;
+        let mut handlebars = super::handlebars();
+        handlebars
+            .register_template_string(NAME, text.trim_start_matches('\u{feff}'))
+            .map_err(|error| bad_template(&file, error.pos().map(|(line, _)| line), reason(error.reason())))?;
+        Ok(Self { custom: Some((file, handlebars)) })
+    }
+
+    /// A misspelt field shows only when the part of the template that holds it is used.
+    pub fn check(&self, report: &Report) -> Result<(), Problem> {
+        let Some((file, handlebars)) = &self.custom else { return Ok(()) };
+        match fitted(handlebars, report) {
+            Ok(Some(comment)) if comment.trim().is_empty() => Err(bad_template(file, None, prose!("it gives no text"))),
+            Ok(_) => Ok(()),
+            Err(error) => Err(bad_template(file, error.line_no, reason(error.reason()))),
+        }
+    }
+
+    /// At most 50,000 bytes, which leaves room for a marker. Ours stands in for a team's template that fails.
+    pub fn render(&self, report: &Report) -> String {
+        let mut templates = self.custom.iter().map(|(_, custom)| custom).chain([&*BUILT_IN]);
+        let usable = |handlebars| fitted(handlebars, report).ok().flatten().filter(|text| !text.trim().is_empty());
+        templates.find_map(usable).unwrap_or_else(|| {
+            let [title, cause] = [report_title(report), first_cause(report).unwrap_or_default()]
+                .map(|line| Markup::Markdown.prose(&shortened_prose(&line, 500)));
+            format!("## {title}\n\n{cause}\n\nThe rest is too long for a comment, and is in `report.html`.\n")
+        })
+    }
+}
+
+fn fitted(handlebars: &Handlebars, report: &Report) -> Result<Option<String>, RenderError> {
+    for room in ROOMS {
+        let comment = inert(&handlebars.render(NAME, &View::new(report, Markup::Markdown, room))?);
+        if comment.len() <= MOST_BYTES {
+            return Ok(Some(comment));
+        }
+    }
+    Ok(None)
+}
+
+/// GitLab runs a line that starts with a slash as a quick action, and old versions do so even inside some fences.
+fn inert(markdown: &str) -> String {
+    let markdown = markdown.replace('\r', "");
+    markdown.trim().lines().flat_map(|line| [if line.starts_with('/') { " " } else { "" }, line, "\n"]).collect()
+}
+
+fn reason(reason: &impl ToString) -> Prose {
+    prose!("`{}`", reason.to_string().lines().next().unwrap_or_default())
+}
+
+fn bad_template(file: &str, line: Option<usize>, reason: Prose) -> Problem {
+    Problem {
+        location: Some(Location { file: file.into(), line: line.map(|line| line as u64) }),
+        cause: prose!("The comment template does not work: ").then(reason).then(prose!(".")),
+        next_step: prose!("Correct it, or leave out `--template`. `docs/reports.md` lists the data that it can use."),
+    }
+}

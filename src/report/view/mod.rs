@@ -1,0 +1,200 @@
+//! The report arranged for a reader: in order, cut to size, and escaped for one format.
+//!
+//! Every string here is finished markup, so a template cannot get the escaping wrong. The fields are the data of
+//! `--template`, and `docs/reports.md` lists them.
+
+mod figures;
+mod order;
+mod pictures;
+mod stack;
+mod titles;
+
+use std::cell::Cell;
+
+use serde::Serialize;
+pub(super) use stack::{Card, StackView};
+pub(super) use titles::{first_cause, report_title};
+
+use super::Redacted;
+use super::document::{Report, Stack, Verdict};
+use super::markup::Markup;
+use super::sentence::Sentence;
+use crate::model::{Prose, Span, counted, prose};
+
+/// With more stacks than this to explain, only the worst is open.
+const MOST_OPEN_STACKS: usize = 3;
+const MOST_SKIPPED: usize = 5;
+const LONGEST_SENTENCE: usize = 2_000;
+
+/// How much of each kind of thing is shown.
+#[derive(Clone, Copy)]
+pub(super) struct Room {
+    /// Stacks that are told in full.
+    pub stacks: usize,
+    /// Stories and findings of a stack that are told in full.
+    pub cards: usize,
+    /// Entries of a list.
+    pub items: usize,
+    /// Lines of a tree, an excerpt or a timeline. A snippet gets four times as many.
+    pub lines: usize,
+    /// Listed changes, for all stacks together.
+    pub changes: usize,
+}
+
+#[derive(Serialize)]
+pub(super) struct View {
+    pub verdict: Verdict,
+    pub title: String,
+    pub problems: Vec<ProblemView>,
+    /// Whether the title speaks for the only stack.
+    pub one_stack: bool,
+    pub stacks: Vec<StackView>,
+    /// A line for each stack that has something to explain and is not in `stacks`.
+    pub other_stacks: Vec<String>,
+    /// Those stacks in full, then the ones that pass with changes.
+    pub folded_stacks: Vec<StackView>,
+    /// Lines that name the stacks that pass.
+    pub passed: Vec<String>,
+    pub sign_off_hint: Option<String>,
+    pub notices: Vec<String>,
+    /// Whether anything was left out for want of room.
+    pub shortened: bool,
+    pub commit: Option<String>,
+    pub job_url: Option<String>,
+    pub report_url: Option<String>,
+}
+
+#[derive(Serialize)]
+pub(super) struct ProblemView {
+    pub location: Option<String>,
+    pub cause: String,
+    pub next_step: String,
+}
+
+struct Arranger {
+    markup: Markup,
+    room: Room,
+    shortened: Cell<bool>,
+}
+
+impl View {
+    pub fn new(report: &Report, markup: Markup, room: Room) -> Self {
+        let one_stack = report.stacks.len() == 1 && report.problems.is_empty();
+        let (troubled, passed): (Vec<_>, Vec<_>) =
+            report.stacks.iter().partition(|stack| one_stack || stack.verdict != Verdict::Pass);
+        let has_detail = |stack: &&Stack| !stack.has_no_changes();
+        let told: Vec<_> = troubled.iter().copied().chain(passed.iter().copied().filter(has_detail)).collect();
+        let open = if troubled.len() > MOST_OPEN_STACKS { 1 } else { troubled.len().min(room.stacks) };
+
+        let changes = room.changes / told.len().clamp(1, room.stacks.max(1));
+        let arranger = Arranger { markup, room: Room { changes, ..room }, shortened: Cell::new(false) };
+        let mut stacks: Vec<_> = arranger.first(&told, room.stacks).iter().map(|stack| arranger.stack(stack)).collect();
+        let folded_stacks = stacks.split_off(open);
+        let url = |url: &Option<Redacted>| markup.url(url.as_ref()?.as_str());
+        let commit = report.commit.as_ref().map(|commit| commit.as_str().chars().take(8).collect::<String>());
+        Self {
+            verdict: report.verdict,
+            title: arranger.prose(&report_title(report)),
+            problems: arranger.problems(report),
+            one_stack,
+            stacks,
+            other_stacks: arranger.lines(&troubled[open..], 4 * room.items, "more stack", |stack| stack_line(stack)),
+            folded_stacks,
+            passed: arranger.passed(&passed),
+            sign_off_hint: report.sign_off_hint.as_ref().map(|hint| arranger.sentence(hint)),
+            notices: arranger.notices(report, &passed),
+            shortened: arranger.shortened.get(),
+            commit: commit.map(|commit| arranger.code(&commit)),
+            job_url: url(&report.job_url),
+            report_url: url(&report.report_url),
+        }
+    }
+}
+
+fn stack_line(stack: &Stack) -> Prose {
+    titles::stack_title(stack).then(prose!(". ")).then(titles::stack_cause(stack).unwrap_or_default())
+}
+
+impl Arranger {
+    fn problems(&self, report: &Report) -> Vec<ProblemView> {
+        let problems = self.first(&report.problems, self.room.items).iter().map(|problem| ProblemView {
+            location: problem.location.as_ref().map(|location| self.code(&location.to_string())),
+            cause: self.sentence(&problem.cause),
+            next_step: self.sentence(&problem.next_step),
+        });
+        problems.collect()
+    }
+
+    fn passed(&self, stacks: &[&Stack]) -> Vec<String> {
+        let (idle, changing): (Vec<&Stack>, Vec<_>) = stacks.iter().partition(|stack| stack.has_no_changes());
+        let line = |start: &str, stacks: &[&Stack]| {
+            let names = Prose::list(stacks.iter().map(|stack| stack.name.as_str()), 5 * self.room.items);
+            (!stacks.is_empty()).then(|| self.prose(&prose!("{}: ", start).then(names).then(prose!("."))))
+        };
+        [line("Passed, with changes", &changing), line("No changes", &idle)].into_iter().flatten().collect()
+    }
+
+    /// The notices of stacks that are only named come here, each wording once.
+    fn notices(&self, report: &Report, passed: &[&Stack]) -> Vec<String> {
+        let mut notices: Vec<_> = report.notices.iter().map(Sentence::prose).collect();
+        let mut by_wording = std::collections::BTreeMap::<_, Vec<_>>::new();
+        for stack in passed.iter().filter(|stack| stack.has_no_changes()) {
+            stack.notices.iter().for_each(|notice| by_wording.entry(notice).or_default().push(stack.name.as_str()));
+        }
+        notices.extend(
+            by_wording.into_iter().map(|(notice, names)| Prose::list(names, 3).then(prose!(": ")).then(notice.prose())),
+        );
+        if !report.skipped.is_empty() {
+            let files = Prose::list(report.skipped.iter().map(Redacted::as_str), MOST_SKIPPED);
+            notices.push(prose!("Skipped, as neither plan nor log: ").then(files).then(prose!(".")));
+        }
+        self.lines(&notices, self.room.items, "more notice", Prose::clone)
+    }
+
+    /// A line for each of the first `most` items, and one that counts the rest.
+    fn lines<T>(&self, items: &[T], most: usize, rest: &str, line: impl Fn(&T) -> Prose) -> Vec<String> {
+        let mut lines: Vec<_> = self.first(items, most).iter().map(|item| self.prose(&line(item))).collect();
+        if items.len() > most {
+            lines.push(format!("… and {}.", counted(items.len() - most, rest)));
+        }
+        lines
+    }
+
+    fn first<'a, T>(&self, items: &'a [T], most: usize) -> &'a [T] {
+        self.note_cut(items.len() > most);
+        &items[..items.len().min(most)]
+    }
+
+    fn note_cut(&self, was_cut: bool) {
+        self.shortened.set(self.shortened.get() || was_cut);
+    }
+
+    fn sentence(&self, sentence: &Sentence) -> String {
+        self.prose(&sentence.prose())
+    }
+
+    fn code(&self, text: &str) -> String {
+        self.prose(&prose!("`{}`", text))
+    }
+
+    fn prose(&self, prose: &Prose) -> String {
+        self.markup.prose(&shortened_prose(prose, LONGEST_SENTENCE))
+    }
+}
+
+pub(super) fn shortened_prose(prose: &Prose, mut characters: usize) -> Prose {
+    let spans = prose.0.iter().map_while(|span| {
+        let (Span::Words(text) | Span::Code(text)) = span;
+        let kept = (characters > 0).then(|| shortened(text, characters))?;
+        characters -= kept.chars().count();
+        Some(if matches!(span, Span::Words(_)) { Span::Words(kept) } else { Span::Code(kept) })
+    });
+    Prose(spans.collect())
+}
+
+pub(super) fn shortened(text: &str, characters: usize) -> String {
+    match text.chars().nth(characters) {
+        None => text.to_owned(),
+        Some(_) => text.chars().take(characters.saturating_sub(1)).chain(['…']).collect(),
+    }
+}

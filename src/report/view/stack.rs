@@ -1,0 +1,246 @@
+//! One stack, arranged for a reader.
+
+use rustc_hash::FxHashSet;
+use serde::Serialize;
+
+use super::order::{self, Subject};
+use super::{Arranger, figures, pictures, shortened, titles};
+use crate::model::{Prose, counted, prose};
+use crate::report::Redacted;
+use crate::report::document::{Certainty, Counts, Finding, Fix, Level, Location, Stack, Story, Timeline, Verdict};
+use crate::report::markup::Markup;
+use crate::report::sentence::Sentence;
+
+const LONGEST_LINE: usize = 600;
+const MOST_UNTRACED: usize = 3;
+
+#[derive(Serialize)]
+pub(in crate::report) struct StackView {
+    pub name: String,
+    pub verdict: Verdict,
+    pub title: String,
+    pub counts: Counts,
+    pub cards: Vec<Card>,
+    /// A line for each story or finding that got no card.
+    pub other_cards: Vec<String>,
+    /// Why the replacements and deletions block or warn.
+    pub reasons: Vec<String>,
+    pub notices: Vec<String>,
+    pub timeline: Option<Fold>,
+    pub changes: Option<Fold>,
+    pub waiver: Option<String>,
+}
+
+/// A story or a finding, told in full.
+#[derive(Serialize)]
+pub(in crate::report) struct Card {
+    /// The rule or the cause, as code.
+    pub id: String,
+    pub level: Level,
+    pub headline: String,
+    /// The sentences after the headline's first.
+    pub explanation: String,
+    pub evidence: Vec<String>,
+    pub tree: Option<String>,
+    pub excerpt: Option<String>,
+    pub fix: Option<FixView>,
+    pub other_fixes: Vec<FixView>,
+    pub lowered: Option<String>,
+    pub locations: Vec<String>,
+}
+
+#[derive(Serialize)]
+pub(in crate::report) struct FixView {
+    pub advice: String,
+    pub snippet: Option<String>,
+}
+
+#[derive(Serialize)]
+pub(in crate::report) struct Fold {
+    /// Only our own words and numbers, so it is safe in any markup.
+    pub title: String,
+    pub body: String,
+}
+
+impl Arranger {
+    pub(super) fn stack(&self, stack: &Stack) -> StackView {
+        let subjects = order::subjects(stack);
+        let (told, others) = subjects.split_at(subjects.len().min(self.room.cards));
+        self.note_cut(!others.is_empty());
+        let mut given = Vec::new();
+        let cards = told.iter().map(|subject| match subject {
+            Subject::Finding(finding) => self.finding(finding, &mut given),
+            Subject::Story(story) => self.story(story, stack.verdict, &mut given),
+        });
+        let cards = cards.collect();
+        let mut notices: Vec<_> = stack.notices.iter().map(Sentence::prose).collect();
+        if !stack.untraced.is_empty() {
+            let addresses = Prose::list(stack.untraced.iter().map(Redacted::as_str), MOST_UNTRACED);
+            let start = prose!("Replaced because of another change, though the plan does not show which: ");
+            notices.insert(0, start.then(addresses).then(prose!(".")));
+        }
+        StackView {
+            name: self.code(stack.name.as_str()),
+            verdict: stack.verdict,
+            title: self.prose(&titles::stack_title(stack)),
+            counts: stack.counts,
+            cards,
+            other_cards: self.lines(others, self.room.items, "other", |subject| subject.headline().prose()),
+            reasons: self.reasons(stack),
+            notices: self.lines(&notices, self.room.items, "more notice", Prose::clone),
+            timeline: stack.timeline.as_ref().map(|timeline| self.timeline(timeline)),
+            changes: self.changes(stack),
+            waiver: self.waiver(stack),
+        }
+    }
+
+    fn story<'a>(&self, story: &'a Story, verdict: Verdict, given: &mut Vec<&'a Fix>) -> Card {
+        let label = match story.certainty {
+            Certainty::Proven => "Proof: ",
+            Certainty::Likely => "Likely, not proven: ",
+            Certainty::Unknown => "Cause unknown: ",
+        };
+        let branches = self.first(&story.tree, self.room.lines);
+        let rest = story.tree.len() - branches.len();
+        let ceiling = match verdict {
+            Verdict::Pass => Level::Note,
+            Verdict::Warn => Level::Warn,
+            Verdict::Block | Verdict::Error => Level::Block,
+        };
+        Card {
+            id: self.code(&story.cause),
+            level: story.level.unwrap_or(Level::Note).min(ceiling),
+            evidence: self.evidence(label, &story.evidence),
+            tree: (!branches.is_empty())
+                .then(|| self.figure(|| figures::tree(branches), || pictures::tree(branches), rest)),
+            locations: self.locations([&story.source]),
+            ..self.card(&story.headline, &story.fixes, given)
+        }
+    }
+
+    fn finding<'a>(&self, finding: &'a Finding, given: &mut Vec<&'a Fix>) -> Card {
+        let doubt = match finding.certainty {
+            Certainty::Proven => None,
+            Certainty::Likely => Some("This is likely, not proven."),
+            Certainty::Unknown => None,
+        };
+        let mut evidence = self.evidence("", &finding.evidence);
+        evidence.extend(doubt.map(str::to_owned));
+        Card {
+            id: self.code(&finding.rule),
+            level: finding.level,
+            evidence,
+            excerpt: finding.excerpt.as_ref().map(|excerpt| self.block("text", excerpt.as_str(), self.room.lines)),
+            lowered: finding.lowered.as_ref().map(|why| self.sentence(why)),
+            locations: self.locations([&finding.source, &finding.artifact]),
+            ..self.card(&finding.headline, &finding.fixes, given)
+        }
+    }
+
+    /// `given` holds the fixes of the cards above, which are not repeated.
+    fn card<'a>(&self, headline: &Sentence, fixes: &'a [Fix], given: &mut Vec<&'a Fix>) -> Card {
+        let (headline, explanation) = titles::first_sentence(headline.prose());
+        let is_repeat = !fixes.is_empty() && fixes.iter().all(|fix| given.contains(&fix));
+        given.extend(fixes);
+        let mut fixes = self.first(fixes, self.room.items).iter().map(|fix| FixView {
+            advice: self.sentence(&fix.advice),
+            snippet: (fix.snippet.as_ref())
+                .map(|snippet| self.block(&snippet.language, snippet.text.as_str(), 4 * self.room.lines)),
+        });
+        let as_above = FixView { advice: "As above.".to_owned(), snippet: None };
+        let (fix, other_fixes) = if is_repeat { (Some(as_above), Vec::new()) } else { (fixes.next(), fixes.collect()) };
+        Card {
+            id: String::new(),
+            level: Level::Note,
+            headline: self.prose(&headline),
+            explanation: self.prose(&explanation),
+            evidence: Vec::new(),
+            tree: None,
+            excerpt: None,
+            fix,
+            other_fixes,
+            lowered: None,
+            locations: Vec::new(),
+        }
+    }
+
+    fn evidence(&self, label: &str, evidence: &[Sentence]) -> Vec<String> {
+        let mut lines = self.lines(evidence, self.room.items, "more point", Sentence::prose);
+        if let Some(first) = lines.first_mut() {
+            first.insert_str(0, label);
+        }
+        lines
+    }
+
+    fn locations<const N: usize>(&self, locations: [&Option<Location>; N]) -> Vec<String> {
+        locations.into_iter().flatten().map(|location| self.code(&location.to_string())).collect()
+    }
+
+    fn reasons(&self, stack: &Stack) -> Vec<String> {
+        let briefs: Vec<_> = order::briefs(stack).collect();
+        self.lines(&briefs, self.room.items, "more finding", |finding| {
+            let level = match finding.level {
+                Level::Block => "Blocks",
+                Level::Warn => "Warns",
+                Level::Note => "Note",
+            };
+            let lowered = finding.lowered.as_ref().map(|why| prose!(" ").then(why.prose()));
+            prose!("{} (`{}`): ", level, finding.rule).then(finding.headline.prose()).then(lowered.unwrap_or_default())
+        })
+    }
+
+    fn timeline(&self, timeline: &Timeline) -> Fold {
+        let most = self.room.lines;
+        let rest = figures::timeline_rest(timeline, most);
+        self.note_cut(timeline.operations.len().max(timeline.never_ran.len()) > most);
+        Fold {
+            title: figures::timeline_title(timeline),
+            body: self.figure(|| figures::timeline(timeline, most), || pictures::timeline(timeline, most), rest),
+        }
+    }
+
+    fn changes(&self, stack: &Stack) -> Option<Fold> {
+        let (total, most) = (stack.changes.len(), self.room.changes);
+        self.note_cut(total > most);
+        let title = match total {
+            0 => return None,
+            _ if most == 0 => return None,
+            _ if total > most => format!("{most} of {total} changes"),
+            1 => "The 1 change".to_owned(),
+            _ => format!("All {total} changes"),
+        };
+        let body = self.markup.block("diff", &figures::changes(&stack.changes, most));
+        let is_in_title = stack.verdict == Verdict::Pass;
+        Some(Fold { title: if is_in_title { title } else { format!("{title}: {}", titles::work(stack)) }, body })
+    }
+
+    /// Whole or not at all: half a waiver lifts nothing.
+    fn waiver(&self, stack: &Stack) -> Option<String> {
+        let mut seen = FxHashSet::default();
+        let waivers = stack.findings.iter().filter_map(|finding| finding.waiver.as_ref());
+        let waivers: Vec<_> = waivers.filter(|waiver| seen.insert(*waiver)).map(|it| it.as_str().trim_end()).collect();
+        let text = waivers.join("\n\n");
+        let fits = text.len() <= 400 * self.room.lines;
+        self.note_cut(!fits);
+        (fits && !text.is_empty()).then(|| self.markup.block("toml", &text))
+    }
+
+    fn figure(&self, text: impl Fn() -> String, picture: impl Fn() -> String, rest: usize) -> String {
+        let more = format!("… and {}", counted(rest, "more row"));
+        match (self.markup, rest) {
+            (Markup::Html, 0) => picture(),
+            (Markup::Html, _) => format!("{}<p>{more}</p>", picture()),
+            (markup, 0) => markup.block("text", &text()),
+            (markup, _) => markup.block("text", &format!("{}\n{more}", text())),
+        }
+    }
+
+    fn block(&self, language: &str, text: &str, most: usize) -> String {
+        let all: Vec<_> = text.lines().collect();
+        let mut lines: Vec<_> = self.first(&all, most).iter().map(|line| shortened(line, LONGEST_LINE)).collect();
+        if all.len() > most {
+            lines.push(format!("… and {}", counted(all.len() - most, "more line")));
+        }
+        self.markup.block(language, &lines.join("\n"))
+    }
+}
