@@ -11,12 +11,16 @@ const MOST_ATTRIBUTES: usize = 12;
 const WIDTH: usize = 72;
 const LEAD_IN: usize = 24;
 
-/// The differences, and how many more there are.
-pub(super) fn compare(change: &Change, redactor: &Redactor) -> (Vec<Attribute>, usize) {
-    let (before, after) = redactor.change(change.address.resource_type(), &change.before, &change.after);
-    let mut comparison = Comparison { change, redactor, found: Vec::new(), omitted: 0 };
+/// The differences, and how many more there are. `blamed` are the attributes that the stories name.
+pub(super) fn compare(
+    change: &Change,
+    blamed: Option<&BTreeSet<&str>>,
+    redactor: &Redactor,
+) -> (Vec<Attribute>, usize) {
+    let (before, after) = both(redactor, change.address.resource_type(), &change.before, &change.after);
+    let mut comparison = Comparison { change, blamed, redactor, found: Vec::new(), omitted: 0 };
     let (forcing, others): (Vec<_>, Vec<_>) =
-        names(&before, &after).into_iter().partition(|name| comparison.forces(&[(*name).to_owned()]));
+        names(&before, &after).into_iter().partition(|name| comparison.matters(&[(*name).to_owned()]));
     for name in forcing.into_iter().chain(others) {
         let (old, new, mut path) = (before.get(name), after.get(name), vec![name.to_owned()]);
         let count = comparison.found.len();
@@ -31,6 +35,7 @@ pub(super) fn compare(change: &Change, redactor: &Redactor) -> (Vec<Attribute>, 
 
 struct Comparison<'a> {
     change: &'a Change,
+    blamed: Option<&'a BTreeSet<&'a str>>,
     redactor: &'a Redactor,
     found: Vec<Attribute>,
     omitted: usize,
@@ -71,7 +76,7 @@ impl Comparison<'_> {
 
     fn walk_texts(&mut self, path: &mut Vec<String>, old: &str, new: &str) {
         if let Some((old, new)) = document(old).zip(document(new)).filter(|(old, new)| old != new) {
-            let (old, new) = self.redactor.change(self.change.address.resource_type(), &old, &new);
+            let (old, new) = both(self.redactor, self.change.address.resource_type(), &old, &new);
             return self.walk(path, &old, &new);
         }
         self.add(path, || text_difference(old, new));
@@ -90,7 +95,12 @@ impl Comparison<'_> {
         }
         let is_default = *old == Value::Bool(false) || matches!(old, Value::Number(number) if number == "0");
         let is_reset = *new == Value::Unknown || (*new == Value::Null && is_default);
-        (old.is_empty() && new.is_empty()) || (self.change.action == Action::Replace && is_reset && !self.forces(path))
+        (old.is_empty() && new.is_empty()) || (self.change.action == Action::Replace && is_reset && !self.matters(path))
+    }
+
+    fn matters(&self, path: &[String]) -> bool {
+        let is_blamed = || self.blamed.zip(path.first()).is_some_and(|(names, name)| names.contains(name.as_str()));
+        if self.change.forcing.is_empty() { is_blamed() } else { self.forces(path) }
     }
 
     fn forces(&self, path: &[String]) -> bool {
@@ -187,4 +197,8 @@ fn quoted(line: &str, skip: usize) -> String {
     let part: String = characters.by_ref().take(WIDTH).collect();
     let [head, tail] = [skip > 0, characters.next().is_some()].map(|is_cut| if is_cut { "…" } else { "" });
     format!("{head}{part:?}{tail}")
+}
+
+fn both(redactor: &Redactor, owner: &str, old: &Value, new: &Value) -> (Value, Value) {
+    (redactor.value(owner, old), redactor.value(owner, new))
 }

@@ -1,11 +1,11 @@
 //! The list of what a plan does.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
-use rustc_hash::FxHashSet;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::attributes;
-use crate::model::{self, Action, Causes, Plan, Reason};
+use crate::model::{self, Action, Address, Causes, Plan, Reason};
 use crate::report::document::Change;
 use crate::report::{Redactor, fair_shares};
 
@@ -19,13 +19,16 @@ pub(super) fn list(plan: &Plan, causes: &Causes, redactor: &Redactor) -> Vec<Cha
         let key = (&change.action, !roots.contains(&change.address), change.address.block());
         groups.entry(key).or_default().push(change);
     }
+    groups.values_mut().for_each(|group| group.sort_by_key(|change| &change.address));
+    let blamed = blamed_attributes(causes);
     let sizes: Vec<_> =
         groups.iter().map(|((action, ..), group)| if has_two_sides(action) { group.len() } else { 0 }).collect();
     let mut listed = Vec::with_capacity(plan.changes.len());
     for (((action, _, block), group), share) in groups.iter().zip(fair_shares(&sizes, MOST_COMPARED)) {
         let (action, block) = (redactor.text(action.id()), redactor.text(block));
         for (position, change) in group.iter().enumerate() {
-            let (attributes, omitted) = (position < share).then(|| attributes::compare(change, redactor)).unzip();
+            let compare = || attributes::compare(change, blamed.get(change.address.resource()), redactor);
+            let (attributes, omitted) = (position < share).then(compare).unzip();
             listed.push(Change {
                 address: redactor.text(change.address.as_str()),
                 block: block.clone(),
@@ -37,6 +40,16 @@ pub(super) fn list(plan: &Plan, causes: &Causes, redactor: &Redactor) -> Vec<Cha
         }
     }
     listed
+}
+
+/// By resource, without module or key. The JSON of old versions does not mark what forces a replacement.
+fn blamed_attributes(causes: &Causes) -> FxHashMap<String, BTreeSet<&str>> {
+    let mut blamed = FxHashMap::<_, BTreeSet<_>>::default();
+    for branch in causes.stories.iter().flat_map(|story| &story.tree) {
+        let resource = Address::lenient(&branch.label).resource().to_owned();
+        blamed.entry(resource).or_default().extend(branch.attributes.iter().map(String::as_str));
+    }
+    blamed
 }
 
 fn has_two_sides(action: &Action) -> bool {

@@ -116,6 +116,10 @@ pub(super) fn changes(changes: &[Change], most: usize) -> String {
             unlisted += group.len();
             continue;
         }
+        let has_attributes = group[0].attributes.as_ref().is_some_and(|attributes| !attributes.is_empty());
+        if has_attributes && !lines.is_empty() {
+            lines.push(String::new());
+        }
         for alike in group[..share].chunk_by(|one, next| one.attributes == next.attributes) {
             lines.extend(alike.iter().map(heading));
             lines.extend(attribute_lines(alike));
