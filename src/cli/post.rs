@@ -3,50 +3,72 @@
 use std::path::Path;
 
 use crate::model::{Diagnosis, Problem};
-use crate::policy::Assessment;
-use crate::report::{CommentTemplate, Links, Redactor, Report};
+pub(super) use crate::publish::JobLog;
+use crate::publish::{self, Options, Poster, Role, When};
+use crate::report::Links;
 
 #[derive(clap::Args)]
-pub(super) struct PostArgs {}
-
-/// The log of a failed job of this pipeline.
-pub(super) struct JobLog {
-    pub job_name: String,
-    pub bytes: Vec<u8>,
+#[command(next_help_heading = "GitLab (the token is read from GITLAB_TOKEN)")]
+pub(super) struct PostArgs {
+    /// When to post
+    #[arg(long, value_name = "WHEN", default_value = "auto")]
+    post: When,
+    /// Which comment this run owns [default: the job's name, with the stack's if there is only one]
+    #[arg(long, value_name = "KEY")]
+    comment_key: Option<String>,
+    /// Post no new comment when nothing changes; an old one is still updated
+    #[arg(long)]
+    skip_no_changes: bool,
+    /// The lowest role whose tfculprit-approved label counts
+    #[arg(long, value_name = "ROLE", default_value = "maintainer")]
+    approver_role: Role,
+    /// Count the label even if the merge request's author added it
+    #[arg(long)]
+    allow_self_approval: bool,
+    /// In place of a comment, keep an issue open for each stack that has drifted
+    #[arg(long)]
+    issue: bool,
+    /// Also set a commit status, so that a build outside GitLab can block the merge
+    #[arg(long)]
+    commit_status: bool,
+    /// GitLab's address, with any path prefix [default: GITLAB_BASE_URL, or the CI system's]
+    #[arg(long, value_name = "URL")]
+    gitlab_url: Option<String>,
+    /// The project's id or full path [default: the CI system's]
+    #[arg(long, value_name = "PROJECT")]
+    project: Option<String>,
+    /// The merge request's number [default: the CI system's]
+    #[arg(long, value_name = "NUMBER", conflicts_with = "issue")]
+    mr: Option<u64>,
 }
-
-/// One run's dealings with GitLab.
-pub(super) struct Poster {}
 
 impl PostArgs {
     /// From the environment alone.
-    pub fn links(&self, _out: Option<&Path>) -> Links {
-        Links::default()
+    pub fn links(&self, out: Option<&Path>) -> Links {
+        publish::links(out)
     }
 
     pub fn failed_job_logs(&self) -> Result<Vec<JobLog>, Problem> {
-        Ok(Vec::new())
+        publish::failed_job_logs(&self.options())
     }
 
-    pub fn poster(&self, _diagnoses: &[Diagnosis]) -> Poster {
-        Poster {}
-    }
-}
-
-impl Poster {
-    /// Reads the merge request and applies its sign-off. Says whether the assessment changed.
-    pub fn review(&mut self, _assessment: &mut Assessment) -> bool {
-        false
+    /// Reads the merge request, if there is one.
+    pub fn poster(&self, diagnoses: &[Diagnosis]) -> Poster {
+        Poster::new(self.options(), diagnoses)
     }
 
-    /// Posts, and says on standard error what came of it. False if `--post always` could not be honoured.
-    pub fn post(
-        self,
-        _report: &Report,
-        _assessment: &Assessment,
-        _template: &CommentTemplate,
-        _redactor: &Redactor,
-    ) -> bool {
-        true
+    fn options(&self) -> Options {
+        Options {
+            when: self.post,
+            gitlab_url: self.gitlab_url.clone(),
+            project: self.project.clone(),
+            merge_request: self.mr,
+            comment_key: self.comment_key.clone(),
+            skip_no_changes: self.skip_no_changes,
+            approver_role: self.approver_role,
+            allow_self_approval: self.allow_self_approval,
+            issue: self.issue,
+            commit_status: self.commit_status,
+        }
     }
 }
