@@ -1,1 +1,237 @@
+//! `tfculprit run`, with a script in Terraform's place.
 
+use std::fs;
+use std::os::unix::process::CommandExt;
+use std::path::Path;
+use std::process::{Child, Command, Stdio};
+use std::thread::sleep;
+use std::time::{Duration, Instant};
+
+use rustix::process::{Pid, Signal, kill_process, test_kill_process};
+
+use crate::support::{Outcome, Workspace, fixture, project_file};
+
+/// `tfculprit run OPTIONS -- terraform ARGUMENTS`, outside the foreground of any terminal that the tests run in.
+fn run(workspace: &Workspace, scene: &str, options: &str, arguments: &str) -> Command {
+    let mut command = wrapped(workspace, options, &fixture("run/terraform"));
+    command.args(arguments.split(' ')).env("SCENE", scene);
+    command
+}
+
+fn wrapped(workspace: &Workspace, options: &str, program: &str) -> Command {
+    let mut command = workspace.command();
+    command.args(["run", "--out", "out"]).args(options.split_whitespace()).args(["--", program]);
+    command.process_group(0).stdout(Stdio::piped()).stderr(Stdio::piped());
+    command
+}
+
+fn script(workspace: &Workspace, options: &str, text: &str) -> Command {
+    let mut command = wrapped(workspace, options, "bash");
+    command.args(["-c", text, &fixture("run/terraform")]);
+    command
+}
+
+fn with_example_plan() -> Workspace {
+    let workspace = Workspace::new();
+    for name in ["plan.json", "plan.txt"] {
+        workspace.write(name, fs::read(project_file(&format!("examples/line-endings/{name}"))).unwrap());
+    }
+    workspace
+}
+
+fn noted(workspace: &Workspace, name: &str) -> String {
+    fs::read_to_string(workspace.path().join(name)).unwrap_or_default().trim_end().to_owned()
+}
+
+fn wait_for(workspace: &Workspace, name: &str) {
+    let began = Instant::now();
+    while !workspace.path().join(name).exists() {
+        assert!(began.elapsed() < Duration::from_secs(60), "{name} never appeared");
+        sleep(Duration::from_millis(10));
+    }
+}
+
+fn start(workspace: &Workspace, command: &mut Command) -> Child {
+    let child = command.spawn().unwrap();
+    wait_for(workspace, "ready");
+    child
+}
+
+fn finish(workspace: &Workspace, child: Child) -> Outcome {
+    workspace.outcome(child.wait_with_output().unwrap())
+}
+
+fn noted_pid(workspace: &Workspace) -> Pid {
+    Pid::from_raw(noted(workspace, "pid").parse().unwrap()).unwrap()
+}
+
+fn comment(outcome: &Outcome) -> String {
+    outcome.file("report.md").replace('\\', "")
+}
+
+#[test]
+fn a_plan_is_passed_through_and_judged_from_a_private_file() {
+    let workspace = with_example_plan();
+    let outcome = workspace.finish(run(&workspace, "plan", "", "plan -detailed-exitcode").env("STATUS", "2"));
+    assert_eq!(outcome.status, 1);
+    assert_eq!(outcome.stdout, fs::read_to_string(workspace.path().join("plan.txt")).unwrap());
+    assert_eq!(outcome.report()["stacks"][0]["counts"]["replace"], 42);
+    assert!(!outcome.rules().contains(&"terraform-error".to_owned()));
+    assert!(!comment(&outcome).contains("was not read"));
+
+    let arguments = noted(&workspace, "arguments");
+    let plan = arguments.strip_prefix("plan -out=").unwrap().strip_suffix(" -detailed-exitcode").unwrap();
+    let trace = noted(&workspace, "trace-file");
+    let trace = trace.strip_prefix("600 regular empty file ").unwrap();
+    assert!(!Path::new(plan).exists() && !Path::new(trace).exists());
+}
+
+#[test]
+fn a_wrapper_and_the_users_own_logging_are_left_alone() {
+    let workspace = with_example_plan();
+    workspace.finish(script(&workspace, "", r#""$0" "$@""#).arg("plan").env("SCENE", "plan"));
+    assert_eq!(noted(&workspace, "arguments"), "plan");
+    assert!(noted(&workspace, "trace-file").ends_with("directory ."));
+
+    workspace.finish(run(&workspace, "plan", "", "plan -out=mine").env("TF_LOG", "INFO"));
+    assert_eq!(noted(&workspace, "arguments"), "plan -out=mine");
+    assert!(noted(&workspace, "trace-file").ends_with("directory ."));
+}
+
+#[test]
+fn a_failure_with_no_known_words_blocks_even_when_findings_only_warn() {
+    let workspace = Workspace::new();
+    let outcome = workspace.finish(&mut script(&workspace, "--warn-only", "echo oops; exit 2"));
+    assert_eq!((outcome.status, outcome.rules()), (1, vec!["terraform-error".to_owned()]));
+}
+
+#[test]
+fn what_cannot_be_judged_does_not_pass() {
+    let workspace = Workspace::new();
+    assert_eq!(workspace.finish(&mut script(&workspace, "", "echo done")).status, 2);
+    let missing = workspace.finish(&mut wrapped(&workspace, "", "./missing"));
+    assert!(missing.status == 2 && missing.stderr.contains("could not be started"));
+}
+
+#[test]
+fn a_bad_config_fails_before_terraform_starts() {
+    let workspace = Workspace::new();
+    workspace.write(".tfculprit.toml", "not toml");
+    assert_eq!(workspace.finish(&mut run(&workspace, "apply", "", "apply")).status, 2);
+    assert_eq!(noted(&workspace, "arguments"), "");
+}
+
+/// Stops an apply at its deadline, with a Terraform that exits on the interrupt of this number.
+fn stop_at_deadline(stops_on: &str, grace: &str) -> (Workspace, String) {
+    let workspace = Workspace::new();
+    let options = format!("--deadline 2s --grace {grace}");
+    let outcome = workspace.finish(run(&workspace, "apply", &options, "apply tfplan").env("STOPS_ON", stops_on));
+    assert_eq!(outcome.status, 1);
+    assert!(outcome.rules().contains(&"interrupted".to_owned()));
+    assert!(test_kill_process(noted_pid(&workspace)).is_err());
+    let comment = comment(&outcome);
+    assert!(comment.contains("reached its deadline"), "{comment}");
+    (workspace, comment)
+}
+
+#[test]
+fn one_interrupt_is_all_that_a_willing_terraform_gets() {
+    let (workspace, comment) = stop_at_deadline("1", "1m");
+    assert_eq!(noted(&workspace, "signals"), "INT");
+    assert!(!comment.contains("may still be held"));
+}
+
+#[test]
+fn a_second_interrupt_follows_the_grace_period() {
+    let (workspace, comment) = stop_at_deadline("2", "2s");
+    assert_eq!(noted(&workspace, "signals"), "INT\nINT");
+    assert!(comment.contains("lock may still be held"));
+    assert!(comment.contains("`aws_eks_cluster.main` may exist outside the state"), "{comment}");
+}
+
+#[test]
+fn a_kill_comes_last_and_puts_finished_resources_in_doubt() {
+    let (workspace, comment) = stop_at_deadline("9", "1s");
+    assert_eq!(noted(&workspace, "signals"), "INT\nINT");
+    assert!(comment.contains("`aws_iam_role.cluster` may exist outside the state"), "{comment}");
+}
+
+#[test]
+fn the_deadline_comes_from_the_gitlab_job() {
+    let workspace = Workspace::new();
+    let started = (jiff::Timestamp::now() - Duration::from_secs(3594)).to_string();
+    let job = [("CI_JOB_TIMEOUT", "7200"), ("RUNNER_SCRIPT_TIMEOUT", "1h"), ("CI_JOB_STARTED_AT", &started)];
+    let outcome = workspace.finish(run(&workspace, "apply", "", "apply tfplan").envs(job));
+    assert!(comment(&outcome).contains("reached its deadline"));
+}
+
+#[test]
+fn a_sigterm_to_us_alone_writes_the_report_and_becomes_one_interrupt() {
+    let workspace = Workspace::new();
+    let child = start(&workspace, run(&workspace, "apply", "", "apply tfplan").env("STOPS_ON", "9"));
+    kill_process(Pid::from_child(&child), Signal::TERM).unwrap();
+    wait_for(&workspace, "out/report.json");
+    wait_for(&workspace, "signals");
+    workspace.write("go-on", "");
+    let outcome = finish(&workspace, child);
+    assert_eq!((outcome.status, noted(&workspace, "signals").as_str()), (1, "INT"));
+    assert!(comment(&outcome).contains("stopped by SIGTERM"));
+}
+
+#[test]
+fn a_sigterm_to_every_process_is_not_followed_by_a_fatal_second_interrupt() {
+    let workspace = Workspace::new();
+    let child = start(&workspace, run(&workspace, "apply", "", "apply tfplan").env("STOPS_ON", "2"));
+    kill_process(noted_pid(&workspace), Signal::TERM).unwrap();
+    kill_process(Pid::from_child(&child), Signal::TERM).unwrap();
+    sleep(Duration::from_secs(3));
+    workspace.write("go-on", "");
+    finish(&workspace, child);
+    assert_eq!(noted(&workspace, "signals"), "TERM");
+    assert!(workspace.path().join("finished").exists());
+}
+
+#[test]
+fn a_hung_refresh_is_stopped_and_named_from_the_trace() {
+    let workspace = Workspace::new();
+    let outcome = workspace.finish(&mut run(&workspace, "refresh", "--stall-timeout 2s", "plan"));
+    assert_eq!((outcome.status, outcome.rules()), (1, vec!["stalled-call".to_owned()]));
+    assert_eq!(outcome.all("findings")[0]["addresses"], serde_json::json!(["aws_iam_role.bastion"]));
+}
+
+#[test]
+fn a_slow_apply_is_reported_once_and_not_stopped() {
+    let workspace = Workspace::new();
+    let mut command = run(&workspace, "apply", "--stall-timeout 1s", "apply -auto-approve");
+    let child = start(&workspace, command.env("ELAPSED", "55m0s"));
+    sleep(Duration::from_secs(3));
+    workspace.write("go-on", "");
+    let outcome = finish(&workspace, child);
+    assert_eq!((outcome.status, noted(&workspace, "signals").as_str()), (0, ""));
+    assert_eq!(outcome.stderr.matches("describe-cluster").count(), 1, "{}", outcome.stderr);
+    assert!(outcome.stderr.contains("no saved plan"));
+}
+
+#[test]
+fn a_prompt_that_no_one_can_answer_is_stopped() {
+    let workspace = Workspace::new();
+    let outcome = workspace.finish(&mut run(&workspace, "prompt", "", "apply"));
+    assert_eq!((outcome.status, outcome.rules()), (1, vec!["input-prompt".to_owned()]));
+}
+
+#[test]
+fn an_apply_outlives_our_closed_pipes() {
+    let workspace = Workspace::new();
+    let mut child = start(&workspace, &mut run(&workspace, "apply", "", "apply tfplan"));
+    drop((child.stdout.take(), child.stderr.take()));
+    workspace.write("go-on", "");
+    assert_eq!(finish(&workspace, child).status, 0);
+    assert!(workspace.path().join("finished").exists());
+}
+
+#[test]
+fn no_process_is_left_behind() {
+    let workspace = with_example_plan();
+    workspace.finish(&mut script(&workspace, "", "cat plan.txt; trap '' TERM; sleep 600 & echo $! >pid"));
+    assert!(test_kill_process(noted_pid(&workspace)).is_err());
+}

@@ -37,7 +37,10 @@ impl Draft {
     /// second plan is another stack's unless it repeats the first or retries a failure.
     pub fn is_continued_by(&self, run: &Run) -> bool {
         let (Some(earlier), Some(later)) = (&self.plan, &run.plan) else { return true };
-        if self.failed { may_be_one_stack(earlier, later) } else { !self.is_applied() && is_same_plan(earlier, later) }
+        if self.failed {
+            return may_be_one_stack(earlier, later);
+        }
+        !self.is_applied() && !shows_nothing(later) && is_same_plan(earlier, later)
     }
 
     pub fn push(&mut self, mut run: Run) {
@@ -124,6 +127,11 @@ impl Draft {
             ..Stack::default()
         }
     }
+}
+
+/// It ended before its first change, so it could pass for the start of any plan.
+pub(super) fn shows_nothing(plan: &Plan) -> bool {
+    plan.ending != PlanEnding::Whole && plan.changes.is_empty()
 }
 
 fn addresses(plan: &Plan) -> impl Iterator<Item = &Address> {

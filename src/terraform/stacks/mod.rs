@@ -8,9 +8,9 @@ use std::path::{Path, PathBuf};
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use self::draft::Draft;
+use self::draft::{Draft, shows_nothing};
 use super::plan_merge::is_same_plan;
-use crate::model::{Plan, PlanEnding, Run, Stack};
+use crate::model::{Plan, Run, Stack};
 
 /// A file, standard input or a job's log, once it is read.
 pub(crate) struct Artifact {
@@ -121,11 +121,8 @@ fn can_join(draft: &Draft, stack: &Draft) -> bool {
     let (Some(one), Some(other)) = (&draft.plan, &stack.plan) else {
         return !same_artifact || draft.unit == stack.unit;
     };
-    let both_json = one.forms.json && other.forms.json;
-    let same_form = both_json || (one.forms.text && other.forms.text) || (one.forms.stream && other.forms.stream);
-    if (same_artifact && same_form) || (both_json && one.variables != other.variables) {
-        return false;
-    }
-    let shows_nothing = |plan: &Plan| plan.ending != PlanEnding::Whole && plan.changes.is_empty();
-    is_same_plan(one, other) || (!same_form && shows_nothing(one) && shows_nothing(other))
+    let same_form = (one.forms.json && other.forms.json)
+        || (one.forms.text && other.forms.text)
+        || (one.forms.stream && other.forms.stream);
+    !(same_form && (same_artifact || shows_nothing(one) != shows_nothing(other))) && is_same_plan(one, other)
 }
