@@ -3,6 +3,7 @@
 use std::time::Duration;
 
 use jiff::Timestamp;
+use rustc_hash::FxHashSet;
 
 use super::{Address, Location, Plan, Secrets};
 
@@ -14,6 +15,9 @@ pub(crate) struct Run {
     pub unit: Option<String>,
     pub command: Command,
     pub outcome: Outcome,
+    pub witnesses: Witnesses,
+    /// It got past planning and began to change things.
+    pub applying: bool,
     /// The plan that it printed. Taken out when the stack is put together.
     pub plan: Option<Plan>,
     /// In the order they began.
@@ -22,13 +26,80 @@ pub(crate) struct Run {
     pub never_ran: Vec<Address>,
     /// Errors and warnings in the order printed, without repeats.
     pub diagnostics: Vec<Diagnostic>,
+    /// Errors beyond the thousands that are kept.
+    pub omitted_errors: usize,
     /// Terraform or the CI system says that the command was told to stop, or was killed.
     pub interrupted: bool,
+    /// How many interrupts Terraform acknowledged. After the second it abandons the calls in flight.
+    pub interrupts: u8,
+    /// What the CI system or the shell said about ending it.
+    pub stop: Option<Stop>,
+    /// How long nothing was printed before it was stopped, where the lines carry times.
+    pub silence: Option<Duration>,
+    /// When it was interrupted or last heard from, by Terraform's own clock.
+    pub last_seen: Option<Timestamp>,
+    /// Requests of providers that had no good answer when the log ends, oldest first.
+    pub open_calls: Vec<Call>,
     /// The text of the prompt at which the log ends.
     pub open_prompt: Option<String>,
     /// A provider's waiter gave up on a poll that never came back, so a "last state" may be stale.
     pub grace_period_exceeded: bool,
+    /// The first such wait that the run is not known to have got past.
+    pub abandoned_wait: Option<AbandonedWait>,
     pub secrets: Secrets,
+}
+
+/// Which of Terraform's outputs told of a run.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub(crate) struct Witnesses {
+    pub console: bool,
+    /// The `-json` stream.
+    pub stream: bool,
+    /// `TF_LOG`.
+    pub debug: bool,
+}
+
+#[derive(Clone, Debug)]
+pub(crate) struct Stop {
+    pub kind: StopKind,
+    /// The line that says so.
+    pub words: String,
+    pub origin: Location,
+}
+
+/// Ordered by how much each explains: a timeout is carried out by a signal.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) enum StopKind {
+    Terminated,
+    Killed,
+    Cancelled,
+    RunnerLost,
+    TimedOut,
+    /// The job went on, but its log was no longer collected.
+    LogLimit,
+}
+
+/// A provider's request to its cloud, from `TF_LOG`. Such lines never carry an address.
+#[derive(Clone, Debug)]
+pub(crate) struct Call {
+    /// Such as `IAM/GetRole`.
+    pub name: String,
+    pub resource_type: Option<String>,
+    pub began: Option<Timestamp>,
+    pub attempts: u32,
+    /// The HTTP status of the last attempt that was answered.
+    pub status: Option<u16>,
+    /// A request that was sent after it has been answered.
+    pub overtaken: bool,
+    pub origin: Location,
+}
+
+/// `WaitForState exceeded refresh grace period`.
+#[derive(Clone, Debug)]
+pub(crate) struct AbandonedWait {
+    pub began: Option<Timestamp>,
+    pub timeout: Option<Duration>,
+    pub origin: Location,
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -38,6 +109,8 @@ pub(crate) enum Command {
     Plan,
     Apply,
     Destroy,
+    /// `import`, `refresh`, `state` and the like.
+    Other,
     #[default]
     Unknown,
 }
@@ -57,6 +130,8 @@ pub(crate) struct Operation {
     pub verb: Verb,
     pub id: Option<String>,
     pub started: Option<Timestamp>,
+    /// When the log showed it to be over.
+    pub ended: Option<Timestamp>,
     /// How long it took, or had run when last seen.
     pub elapsed: Option<Duration>,
     pub state: OperationState,
@@ -102,5 +177,56 @@ pub(crate) struct Diagnostic {
 impl Run {
     pub fn errors(&self) -> impl Iterator<Item = &Diagnostic> {
         self.diagnostics.iter().filter(|diagnostic| diagnostic.is_error)
+    }
+
+    /// Whether the error says only that the run was told to stop.
+    pub fn is_fallout(&self, error: &Diagnostic) -> bool {
+        const ALWAYS: [&str; 2] = ["execution halted", "operation canceled"];
+        const ONCE_STOPPED: [&str; 7] = [
+            "context canceled",
+            "Plugin did not respond",
+            "transport is closing",
+            "Request cancelled",
+            "RequestCanceled",
+            "interrupted",
+            "signal: interrupt",
+        ];
+        ALWAYS.contains(&error.summary.as_str())
+            || self.interrupted
+                && ONCE_STOPPED.iter().any(|words| error.summary.contains(words) || error.detail.contains(words))
+    }
+
+    /// Whether one of the stack's `later` runs did what this one failed to do.
+    pub fn is_recovered_by(&self, later: &[Self]) -> bool {
+        use Command::*;
+        let touched: FxHashSet<_> = self.operations.iter().map(|operation| &operation.address).collect();
+        later.iter().filter(|run| run.outcome == Outcome::Succeeded).any(|run| {
+            let same_work = match (self.command, run.command) {
+                (one, other) if one == other => true,
+                (Init | Validate | Plan | Unknown, Apply | Destroy) | (Init | Validate | Unknown, Plan) => true,
+                (Unknown, Init) => self.errors().any(|error| error.detail.contains(" init")),
+                (Apply, Destroy) | (Destroy, Apply) => self.applying && !touched.is_empty(),
+                _ => false,
+            };
+            // A script may walk through several stacks without naming them.
+            let same_resources = touched.is_empty()
+                || !self.applying && run.operations.is_empty()
+                || run.operations.iter().any(|operation| touched.contains(&operation.address));
+            same_work && same_resources
+        })
+    }
+}
+
+impl Operation {
+    /// It did not end well, or has not ended.
+    pub fn is_open(&self) -> bool {
+        matches!(self.state, OperationState::Unfinished | OperationState::Failed)
+    }
+}
+
+impl Verb {
+    /// It changes the infrastructure.
+    pub fn writes(self) -> bool {
+        matches!(self, Self::Create | Self::Update | Self::Delete)
     }
 }
