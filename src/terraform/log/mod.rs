@@ -1,13 +1,40 @@
 //! The one log parser, for files and live runs alike. It does no I/O.
+//!
+//! Each line goes to its unit's `Transcript`, which decides where one command ends and the next begins.
+//! A command's console output and its `TF_LOG` records are read apart, and joined as two files would be.
+
+mod anchor;
+mod blame;
+mod debug;
+mod diagnostic;
+mod draft;
+mod invocation;
+mod json_plans;
+mod merge;
+mod progress;
+mod stream;
+#[cfg(test)]
+mod tests;
+mod timeline;
+mod transcript;
+mod units;
 
 use std::sync::Arc;
 
 use jiff::Timestamp;
 
-use crate::model::{Operation, Problem, Run};
+use crate::input::lines::{Line, LineReader};
+use crate::model::{Location, Operation, Problem, Run};
+pub(crate) use merge::merge_runs;
+use units::Units;
+
+const PROMPT: &str = "Enter a value:";
 
 #[derive(Clone)]
-pub(crate) struct LogParser {}
+pub(crate) struct LogParser {
+    lines: LineReader,
+    units: Units,
+}
 
 /// What a log held. No run and no problem means that nothing in it was Terraform's.
 #[derive(Debug, Default)]
@@ -17,44 +44,65 @@ pub(crate) struct Log {
     pub problems: Vec<Problem>,
 }
 
+/// Where and when a line was printed.
+#[derive(Clone, Copy)]
+struct Place<'a> {
+    file: &'a Arc<str>,
+    line: &'a Line<'a>,
+    /// The time, in a live run.
+    now: Option<Timestamp>,
+}
+
 impl LogParser {
     /// A JSON plan printed into the log may be `plan_limit` bytes long. Any other overlong line is cut.
-    pub fn new(_file: Arc<str>, _plan_limit: u64) -> Self {
-        Self {}
+    pub fn new(file: Arc<str>, plan_limit: u64) -> Self {
+        let plan_limit = usize::try_from(plan_limit).unwrap_or(usize::MAX);
+        Self { lines: LineReader::new(plan_limit, anchor::find), units: Units::new(file, plan_limit) }
     }
 
     /// Takes the next piece of the log: UTF-8, perhaps invalid, cut anywhere.
-    pub fn feed(&mut self, _bytes: &[u8]) {}
+    pub fn feed(&mut self, bytes: &[u8]) {
+        self.lines.feed(bytes, &mut |line| self.units.read(&line));
+    }
 
     /// In a live run: the time of what is fed next.
-    pub fn set_time(&mut self, _now: Timestamp) {}
+    pub fn set_time(&mut self, now: Timestamp) {
+        self.units.now = Some(now);
+    }
 
     /// Grows whenever the log shows work being done. Lines that only say "still waiting" do not count.
     pub fn progress(&self) -> u64 {
-        0
+        self.units.transcripts().map(|transcript| transcript.progress).sum()
     }
 
     /// The log so far ends at a prompt.
     pub fn is_at_prompt(&self) -> bool {
-        false
+        self.lines.unfinished_end().trim_ascii_end().ends_with(PROMPT.as_bytes())
     }
 
     /// Terraform has printed `Interrupt received`.
     pub fn saw_interrupt(&self) -> bool {
-        false
+        self.units.transcripts().any(|transcript| transcript.saw_interrupt)
     }
 
     /// Operations that have begun and not ended.
     pub fn running(&self) -> Vec<Operation> {
-        Vec::new()
+        self.units.transcripts().flat_map(|transcript| transcript.running(self.units.now)).collect()
     }
 
-    pub fn finish(self) -> Log {
-        Log::default()
+    pub fn finish(mut self) -> Log {
+        self.lines.finish(&mut |line| self.units.read(&line));
+        self.units.finish()
     }
 }
 
-/// Joins the runs of one stack's logs, given log by log: a console log and its TF_LOG file tell of the same command.
-pub(crate) fn merge_runs(logs: Vec<Vec<Run>>) -> Vec<Run> {
-    logs.into_iter().flatten().collect()
+impl Place<'_> {
+    fn origin(self) -> Location {
+        Location { file: self.file.clone(), line: Some(self.line.number) }
+    }
+
+    /// By our own clock, or else the CI system's.
+    fn time(self) -> Option<Timestamp> {
+        self.now.or_else(|| self.line.stamp.utc())
+    }
 }

@@ -1,0 +1,106 @@
+//! What Terraform's walk through its graph shows: which resources are at work, and which only wait.
+
+use std::time::Duration;
+
+use jiff::Timestamp;
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use crate::model::{Address, Location, quoted_length};
+use crate::terraform::log::timeline::between;
+
+/// A blocked vertex says so every five seconds. Older lines name waits that have ended.
+const ROUND: Duration = Duration::from_secs(6);
+
+pub(super) struct Vertex {
+    pub address: Address,
+    /// It stands for all instances of a block, or prepares for them.
+    pub is_block: bool,
+    pub is_destroy: bool,
+}
+
+#[derive(Clone, Default)]
+pub(super) struct Waits {
+    /// By the words `"A" is waiting for "B"`.
+    edges: FxHashMap<Box<[u8]>, Wait>,
+}
+
+#[derive(Clone)]
+pub(super) struct Wait {
+    pub first: Option<Timestamp>,
+    last: Option<Timestamp>,
+    pub origin: Location,
+}
+
+/// Who was waiting when the log ends.
+#[derive(Default)]
+pub(super) struct Standstill {
+    pub waiting: Vec<Vertex>,
+    /// Waited for, and waiting for nothing.
+    pub awaited: Vec<(Address, Wait)>,
+}
+
+/// Splits the quoted name of a vertex from what follows it.
+pub(super) fn split_name(text: &str) -> Option<(&str, &str)> {
+    let (quoted, rest) = text.split_at(quoted_length(text)?);
+    Some((&quoted[1..quoted.len() - 1], rest))
+}
+
+impl Vertex {
+    /// `None` for outputs, variables, providers and the graph's own bookkeeping.
+    pub fn named(name: &str) -> Option<Self> {
+        let unescaped;
+        let name = if name.contains('\\') {
+            unescaped = name.replace("\\\"", "\"").replace("\\\\", "\\");
+            &unescaped
+        } else {
+            name
+        };
+        let (address, note) = Address::parse_prefix(name)?;
+        let is_resource = !matches!(
+            address.resource_type(),
+            "var" | "local" | "output" | "provider" | "provisioner" | "meta" | "check"
+        );
+        let is_destroy = note.starts_with(" (destroy");
+        let is_block = !is_destroy && !matches!(note, "" | " (orphan)") && !note.starts_with(" (deposed");
+        is_resource.then_some(Self { address, is_block, is_destroy })
+    }
+}
+
+impl Waits {
+    pub fn record(&mut self, words: &[u8], time: Option<Timestamp>, origin: impl FnOnce() -> Location) {
+        match self.edges.get_mut(words) {
+            Some(wait) => wait.last = time,
+            None => drop(self.edges.insert(words.into(), Wait { first: time, last: time, origin: origin() })),
+        }
+    }
+
+    pub fn clear(&mut self) {
+        self.edges.clear();
+    }
+
+    pub fn standstill(&self) -> Standstill {
+        let end = self.edges.values().filter_map(|wait| wait.last).max();
+        let recent = self.edges.iter().filter(|(_, wait)| between(wait.last, end).is_some_and(|age| age < ROUND));
+        let mut recent: Vec<_> = recent.collect();
+        recent.sort_by_key(|(_, wait)| wait.origin.line);
+        let mut standstill = Standstill::default();
+        let mut targets = Vec::new();
+        for (words, wait) in recent {
+            let words = crate::input::lines::mend(words, true);
+            let Some((waiter, rest)) = split_name(&words) else { continue };
+            standstill.waiting.extend(Vertex::named(waiter));
+            let target = rest.strip_prefix(" is waiting for ").and_then(split_name);
+            targets.extend(target.and_then(|(name, _)| Vertex::named(name)).map(|target| (target, wait.clone())));
+        }
+        let waiting: FxHashSet<_> = standstill.waiting.iter().map(|vertex| vertex.address.block()).collect();
+        let instances: FxHashSet<_> =
+            targets.iter().filter(|(one, _)| !one.is_block).map(|(one, _)| one.address.block()).collect();
+        for (target, wait) in targets {
+            let block = target.address.block();
+            if !waiting.contains(&block) && !(target.is_block && instances.contains(&block)) {
+                standstill.awaited.push((target.address, wait));
+            }
+        }
+        standstill
+    }
+}

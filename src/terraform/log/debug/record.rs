@@ -1,0 +1,104 @@
+//! One record of `TF_LOG`, as text or as JSON.
+
+use std::borrow::Cow;
+
+use memchr::memchr;
+use serde::Deserialize;
+
+use super::calls::Fields;
+use crate::input::lines::{Line, Stamp};
+
+pub(in crate::terraform::log) struct Record<'a> {
+    pub is_trace: bool,
+    pub stamp: Stamp<'a>,
+    /// For a provider's record: without the provider's name.
+    pub message: &'a [u8],
+    pub is_provider: bool,
+    /// In JSON a provider's fields stand apart from its message.
+    pub json: Option<&'a JsonRecord<'a>>,
+}
+
+#[derive(Deserialize)]
+pub(in crate::terraform::log) struct JsonRecord<'a> {
+    #[serde(rename = "@level")]
+    level: &'a str,
+    #[serde(rename = "@message", borrow)]
+    message: Cow<'a, str>,
+    #[serde(rename = "@timestamp", default)]
+    timestamp: &'a str,
+    #[serde(rename = "@module", default)]
+    module: &'a str,
+    tf_req_id: Option<String>,
+    tf_resource_type: Option<String>,
+    tf_data_source_type: Option<String>,
+    #[serde(rename = "rpc.method")]
+    method: Option<String>,
+    #[serde(rename = "rpc.service")]
+    service: Option<String>,
+    #[serde(rename = "http.status_code", alias = "tf_http_res_status_code")]
+    status: Option<u16>,
+    #[serde(
+        rename = "http.request.body",
+        alias = "http.response.body",
+        alias = "tf_http_req_body",
+        alias = "tf_http_res_body"
+    )]
+    pub body: Option<String>,
+}
+
+impl<'a> Record<'a> {
+    pub fn of(line: &Line<'a>) -> Option<Self> {
+        let (is_trace, rest) = split_level(line.text).filter(|_| line.stamp.has_date())?;
+        let is_provider =
+            rest.starts_with(b"provider.terraform-provider") || rest.starts_with(b"plugin.terraform-provider");
+        let mut record = Self { is_trace, stamp: line.stamp, message: rest, is_provider, json: None };
+        if is_provider && !is_trace {
+            record.message = memchr(b' ', rest).map_or(rest, |at| &rest[at + 1..]);
+        }
+        Some(record)
+    }
+
+    pub fn opens_command(&self) -> bool {
+        !self.is_trace
+            && (self.message.starts_with(b"Terraform version: ") || self.message.starts_with(b"OpenTofu version: "))
+    }
+}
+
+impl<'a> JsonRecord<'a> {
+    pub fn of(line: &'a str) -> Option<Self> {
+        // Providers' traces are most of such a log, and tell nothing.
+        if line.starts_with("{\"@caller\"") && line.contains("\"@level\":\"trace\"") {
+            return None;
+        }
+        serde_json::from_str(line).ok()
+    }
+
+    pub fn record(&self) -> Record<'_> {
+        Record {
+            is_trace: self.level == "trace",
+            stamp: Stamp(self.timestamp.as_bytes()),
+            message: self.message.as_bytes(),
+            is_provider: self.tf_req_id.is_some() || self.module.starts_with("provider.terraform-provider"),
+            json: Some(self),
+        }
+    }
+
+    pub(super) fn fields(&self) -> Fields {
+        Fields {
+            request: self.tf_req_id.clone(),
+            resource_type: self.tf_resource_type.clone().or(self.tf_data_source_type.clone()),
+            method: self.method.clone(),
+            service: self.service.clone(),
+            status: self.status,
+        }
+    }
+}
+
+/// Whether the level is TRACE, and what follows it.
+pub(super) fn split_level(text: &[u8]) -> Option<(bool, &[u8])> {
+    match text.split_first_chunk()? {
+        (b"[TRACE]", rest) => Some((true, rest.trim_ascii_start())),
+        (b"[DEBUG]" | b"[INFO] " | b"[WARN] " | b"[ERROR]", rest) => Some((false, rest.trim_ascii_start())),
+        _ => None,
+    }
+}

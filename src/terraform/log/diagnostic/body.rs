@@ -1,0 +1,196 @@
+//! The parts of one printed diagnostic: summary, address, source and detail.
+
+use crate::model::{Address, Diagnostic, Location};
+
+/// Further lines are left out whole, since half a secret could not be recognised.
+const LONGEST_TEXT: usize = 32 << 10;
+
+/// Words that mark an error with no box and no source as Terraform's.
+const OWN_WORDS: &[&str] = &[
+    "Terraform",
+    "OpenTofu",
+    "terraform init",
+    "tofu init",
+    "terraform-provider-",
+    "registry.terraform.io",
+    "state lock",
+    "Saved plan ",
+    "plan file",
+    "Cycle: ",
+    "asking for approval",
+    "required variable",
+    "Failed to save state",
+    "Failed to get existing workspaces",
+    "Backend configuration changed",
+    "timeout while waiting for state",
+    "wanted target",
+    "operation error ",
+    "googleapi: Error",
+    "status code: ",
+    "Kubernetes cluster unreachable",
+];
+
+/// A diagnostic, with what is needed to place it.
+#[derive(Clone)]
+pub(in crate::terraform::log) struct Printed {
+    pub diagnostic: Diagnostic,
+    /// `aws_vpc.main`, from `in resource "aws_vpc" "main"`.
+    pub block: Option<String>,
+    /// Its form or wording is Terraform's. Other programs print `Error: ` too.
+    pub is_certain: bool,
+    /// It stands where it could be part of something else.
+    pub is_suspect: bool,
+}
+
+#[derive(Clone)]
+pub(super) struct Body {
+    diagnostic: Diagnostic,
+    block: Option<String>,
+    part: Part,
+    /// Empty lines since the last one with text.
+    pub blanks: usize,
+    pub is_certain: bool,
+    pub is_suspect: bool,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Part {
+    Summary,
+    Snippet,
+    Detail,
+}
+
+impl Body {
+    pub fn new(is_error: bool, summary: &str, origin: Location) -> Self {
+        let summary = summary.trim().to_owned();
+        let diagnostic = Diagnostic { is_error, summary, detail: String::new(), address: None, source: None, origin };
+        Self { diagnostic, block: None, part: Part::Summary, blanks: 0, is_certain: false, is_suspect: false }
+    }
+
+    pub fn is_error(&self) -> bool {
+        self.diagnostic.is_error
+    }
+
+    /// Whether a line that starts with `Error: ` would be the output of a provisioner, quoted here.
+    pub fn expects_quote(&self) -> bool {
+        let Diagnostic { summary, detail, .. } = &self.diagnostic;
+        self.blanks == 0 && (detail.contains(". Output:") || summary.contains(". Output:"))
+    }
+
+    /// Without a box, two empty lines end the text, though a provider's own may come before the source.
+    pub fn could_continue_with(&self, line: &str) -> bool {
+        let line = line.trim();
+        self.blanks < 2 || line.is_empty() || ["with ", "on ", "* "].iter().any(|start| line.starts_with(start))
+    }
+
+    pub fn push(&mut self, line: &str) {
+        let (line, trimmed) = (line.trim_end(), line.trim());
+        if trimmed.is_empty() {
+            self.blanks += 1;
+            return;
+        }
+        let follows_blank = std::mem::take(&mut self.blanks) > 0;
+        if self.diagnostic.source.is_none() && self.take_subject(trimmed) {
+            self.is_certain = true;
+            self.part = Part::Snippet;
+            return;
+        }
+        if self.part == Part::Snippet && is_snippet(line, follows_blank) {
+            return;
+        }
+        if follows_blank || self.part == Part::Snippet {
+            self.part = Part::Detail;
+        }
+        let Diagnostic { summary, detail, .. } = &mut self.diagnostic;
+        let text = if self.part == Part::Summary { summary } else { detail };
+        if text.len() < LONGEST_TEXT {
+            if !text.is_empty() {
+                text.push_str(if follows_blank { "\n\n" } else { "\n" });
+            }
+            text.push_str(line);
+        }
+    }
+
+    /// Reads `with ADDRESS,` and `on FILE line N, in BLOCK:`.
+    fn take_subject(&mut self, line: &str) -> bool {
+        if let Some(subject) = line.strip_prefix("with ").and_then(|rest| rest.strip_suffix(',')) {
+            let address = Address::parse(subject).filter(|address| address.resource_type() != "provider");
+            let is_subject = address.is_some() || subject.contains("provider[");
+            self.diagnostic.address = address.or(self.diagnostic.address.take());
+            return is_subject;
+        }
+        let place = line.strip_prefix("on ").and_then(|rest| rest.strip_suffix(':')?.split_once(" line "));
+        let Some((file, rest)) = place else { return false };
+        let (number, context) = rest.split_once(", in ").unwrap_or((rest, ""));
+        let Ok(number) = number.parse() else { return false };
+        self.diagnostic.source = Some(Location { file: file.replace('\\', "/").into(), line: Some(number) });
+        self.block = block_of(context);
+        true
+    }
+
+    pub fn finish(self, done: &mut Vec<Printed>) {
+        let Self { diagnostic, block, is_certain, is_suspect, .. } = self;
+        let listed = listed_errors(&diagnostic);
+        if !listed.is_empty() {
+            let certain = |diagnostic| Printed { diagnostic, block: None, is_certain: true, is_suspect };
+            return done.extend(listed.into_iter().map(certain));
+        }
+        let has = |words: &&str| diagnostic.summary.contains(words) || diagnostic.detail.contains(words);
+        let is_certain = is_certain || !is_suspect && OWN_WORDS.iter().any(has);
+        done.push(Printed { diagnostic, block, is_certain, is_suspect });
+    }
+}
+
+/// `aws_vpc.main` for `resource "aws_vpc" "main"`.
+pub(in crate::terraform::log) fn block_of(context: &str) -> Option<String> {
+    match context.split('"').collect::<Vec<_>>()[..] {
+        ["resource ", kind, " ", name, ..] => Some(format!("{kind}.{name}")),
+        ["data ", kind, " ", name, ..] => Some(format!("data.{kind}.{name}")),
+        _ => None,
+    }
+}
+
+/// A numbered line of code, or one of the values listed under it.
+fn is_snippet(line: &str, follows_blank: bool) -> bool {
+    let trimmed = line.trim_start();
+    let is_code = trimmed.split_once(':').is_some_and(|(number, _)| number.parse::<u32>().is_ok());
+    !follows_blank && (is_code || line.starts_with("  ") || trimmed.starts_with(['├', '│', '|']))
+}
+
+/// Terraform 0.11 prints all its errors as one list, each under its full address and again without its module.
+fn listed_errors(list: &Diagnostic) -> Vec<Diagnostic> {
+    const HEADINGS: [&str; 4] = ["Error applying plan", "Error running plan", "Error refreshing state", "Error asking"];
+    let mut errors: Vec<Diagnostic> = Vec::new();
+    if !HEADINGS.iter().any(|heading| list.summary.starts_with(heading)) {
+        return errors;
+    }
+    let mut outer: Option<Address> = None;
+    let lines = list.summary.lines().chain(list.detail.lines()).map(str::trim);
+    for line in lines.take_while(|line| !line.starts_with("Terraform does not automatically rollback")) {
+        let Some(item) = line.strip_prefix("* ") else {
+            if let Some(error) = errors.last_mut().filter(|_| !line.is_empty()) {
+                error.detail.extend([if error.detail.is_empty() { "" } else { "\n" }, line]);
+            }
+            continue;
+        };
+        let named = Address::parse_prefix(item).and_then(|(address, rest)| Some((address, rest.split_once(": ")?.1)));
+        let message = named.as_ref().map_or(item, |(_, message)| message);
+        let address = named.map(|(address, _)| address).filter(|address| address.resource_type() != "provider");
+        let is_outer = |outer: &Address| address.as_ref().is_none_or(|inner| inner.resource() == outer.resource());
+        if message.ends_with(" occurred:") {
+            outer = address;
+            continue;
+        }
+        let address = match (outer.take().filter(is_outer), address) {
+            (Some(outer), Some(inner)) if outer.key().is_none() && !outer.module().is_empty() => {
+                let key = inner.key().map(|key| format!("[{key}]")).unwrap_or_default();
+                Address::parse(&format!("{outer}{key}"))
+            }
+            (Some(outer), Some(inner)) if outer.key().is_none() => Some(inner),
+            (outer, inner) => outer.or(inner),
+        };
+        let (summary, origin) = (message.to_owned(), list.origin.clone());
+        errors.push(Diagnostic { is_error: true, summary, detail: String::new(), address, source: None, origin });
+    }
+    errors
+}

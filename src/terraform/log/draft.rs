@@ -1,0 +1,240 @@
+//! One command while its lines are still coming.
+
+use std::hash::BuildHasher;
+use std::sync::Arc;
+
+use jiff::Timestamp;
+use rustc_hash::{FxBuildHasher, FxHashSet};
+
+use super::debug::DebugLog;
+use super::diagnostic::Printed;
+use super::timeline::{self, Timeline};
+use super::{blame, merge};
+use crate::model::{
+    Action, Address, Command, Diagnostic, OperationState, Outcome, Plan, PlanEnding, Run, StopKind, Verb,
+};
+use crate::terraform::plan_text::PlanText;
+
+const MOST_DIAGNOSTICS: usize = 5000;
+const MOST_WARNINGS: usize = 200;
+const MOST_DIAGNOSTIC_BYTES: usize = 8 << 20;
+
+#[derive(Clone)]
+pub(super) struct Draft {
+    pub run: Run,
+    /// The log gave the command line, so `run.command` is no guess.
+    pub is_announced: bool,
+    pub timeline: Timeline,
+    pub debug: DebugLog,
+    pub plan_text: PlanText,
+    pub plan_stage: PlanStage,
+    /// The plan that the `-json` stream describes.
+    pub stream_plan: Option<Plan>,
+    pub version: Option<String>,
+    /// The command printed the words with which it ends well.
+    pub has_ended: bool,
+    /// Terraform asked whether to apply, so the plan was sound.
+    pub asked_approval: bool,
+    /// What an earlier command planned, in case this one applies it.
+    pub inherited: Vec<Address>,
+    printed: Vec<Printed>,
+    printed_bytes: usize,
+    fingerprints: FxHashSet<u64>,
+    errors: Errors,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum PlanStage {
+    NotBegun,
+    Printing,
+    Concluded,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub(super) enum Errors {
+    None,
+    /// Only lines that another program could have printed.
+    Doubtful,
+    Certain,
+}
+
+impl Draft {
+    pub fn new(file: &Arc<str>) -> Self {
+        Self {
+            run: Run::default(),
+            is_announced: false,
+            timeline: Timeline::default(),
+            debug: DebugLog::default(),
+            plan_text: PlanText::new(file.clone()),
+            plan_stage: PlanStage::NotBegun,
+            stream_plan: None,
+            version: None,
+            has_ended: false,
+            asked_approval: false,
+            inherited: Vec::new(),
+            printed: Vec::new(),
+            printed_bytes: 0,
+            fingerprints: FxHashSet::default(),
+            errors: Errors::None,
+        }
+    }
+
+    pub fn has_output(&self) -> bool {
+        self.run.witnesses.console || self.run.witnesses.stream
+    }
+
+    pub fn errors(&self) -> Errors {
+        self.errors
+    }
+
+    pub fn is_applying_command(&self) -> bool {
+        matches!(self.run.command, Command::Apply | Command::Destroy)
+    }
+
+    /// Whether Terraform has more to print, for all that the log has shown.
+    pub fn is_at_work(&self) -> bool {
+        let has_planned = self.plan_stage == PlanStage::Concluded && !self.is_applying_command();
+        let has_begun = self.has_output() || self.debug.is_at_work() || self.is_announced && !self.debug.is_seen();
+        has_begun && !self.has_ended && !has_planned && self.errors != Errors::Certain
+    }
+
+    pub fn add(&mut self, printed: Printed) {
+        let Diagnostic { is_error, summary, detail, address, source, .. } = &printed.diagnostic;
+        if *is_error {
+            self.errors = self.errors.max(if printed.is_certain { Errors::Certain } else { Errors::Doubtful });
+        }
+        let fingerprint = FxBuildHasher.hash_one((summary, detail, address, source));
+        if self.fingerprints.contains(&fingerprint) {
+            return;
+        }
+        let most = if *is_error { MOST_DIAGNOSTICS } else { MOST_WARNINGS };
+        // Lost state is the one error that must never be crowded out.
+        let is_vital = summary.starts_with("Failed to persist state") && self.printed.len() < 2 * most;
+        if (self.printed.len() >= most || self.printed_bytes >= MOST_DIAGNOSTIC_BYTES) && !is_vital {
+            self.run.omitted_errors += usize::from(*is_error);
+            return;
+        }
+        self.printed_bytes += summary.len() + detail.len();
+        self.fingerprints.insert(fingerprint);
+        self.printed.push(printed);
+    }
+
+    /// For when the command ends well after all.
+    pub fn forget_doubtful_errors(&mut self) {
+        if self.errors == Errors::Doubtful {
+            self.printed.retain(|printed| !printed.diagnostic.is_error);
+            self.errors = Errors::None;
+        }
+    }
+
+    /// `None` if nothing shows that Terraform ran. `now` is the time in a live run.
+    pub fn finish(mut self, now: Option<Timestamp>) -> Option<Run> {
+        let debug = std::mem::take(&mut self.debug).finish(now);
+        if !self.has_output() {
+            // A command that was stopped before it printed anything.
+            let is_stopped = self.is_announced && self.run.stop.is_some() && self.run.command != Command::Other;
+            let Run { unit, stop, interrupted, silence, .. } = self.run.clone();
+            return debug
+                .map(|debug| Run { unit, stop, silence, interrupted: interrupted || debug.interrupted, ..debug })
+                .or(is_stopped.then_some(self.run));
+        }
+        let run = self.conclude(now);
+        Some(match debug {
+            Some(debug) => merge::join(run, debug),
+            None => run,
+        })
+    }
+
+    fn conclude(mut self, now: Option<Timestamp>) -> Run {
+        let plan = self.take_plan();
+        let outcome = self.outcome(plan.as_ref());
+        let Self { mut run, mut timeline, printed, inherited, .. } = self;
+        if now.is_some() || run.witnesses.stream {
+            timeline.measure(run.last_seen.filter(|_| run.interrupts > 0).or(now).or(run.last_seen));
+        }
+        let is_planned = run.applying || plan.as_ref().is_some_and(|plan| plan.ending == PlanEnding::Whole);
+        timeline::complete(timeline.operations.iter_mut().filter(|operation| {
+            outcome == Outcome::Succeeded || is_planned && operation.state == OperationState::EndNotShown
+        }));
+        if run.applying && outcome != Outcome::Succeeded {
+            let begun: FxHashSet<_> =
+                timeline.operations.iter().filter(|one| one.verb.writes()).map(|one| &one.address).collect();
+            let planned = plan.as_ref().map_or(inherited, to_be_applied);
+            run.never_ran = planned.into_iter().filter(|address| !begun.contains(address)).collect();
+        }
+        run.diagnostics = blame::name_resources(printed, &timeline.operations);
+        run.operations = timeline.operations;
+        (run.plan, run.outcome) = (plan, outcome);
+        if run.command == Command::Unknown && (run.plan.is_some() || !run.operations.is_empty()) {
+            run.command = Command::Plan;
+        }
+        mark_failures(&mut run);
+        run
+    }
+
+    fn outcome(&self, plan: Option<&Plan>) -> Outcome {
+        let ending = plan.map(|plan| plan.ending);
+        let is_cut_short = || self.timeline.operations.iter().any(|one| one.state == OperationState::Unfinished);
+        let has_only_planned = ending == Some(PlanEnding::Whole) && !self.is_applying_command();
+        // These commands print nothing to say that they are done.
+        let is_quiet = self.run.command == Command::Other && ending.is_none()
+            || self.run.command == Command::Unknown && ending.is_none() && self.is_only_warnings();
+        if self.errors != Errors::None || ending == Some(PlanEnding::Errored) {
+            Outcome::Failed
+        } else if self.run.open_prompt.is_some() || self.run.interrupts > 0 && is_cut_short() {
+            Outcome::Unfinished
+        } else if self.has_ended || has_only_planned || is_quiet && !self.run.interrupted {
+            Outcome::Succeeded
+        } else {
+            Outcome::Unfinished
+        }
+    }
+
+    fn is_only_warnings(&self) -> bool {
+        let is_cut = self.run.stop.as_ref().is_some_and(|stop| stop.kind == StopKind::LogLimit);
+        !self.printed.is_empty() && self.timeline.operations.is_empty() && !self.run.witnesses.stream && !is_cut
+    }
+
+    fn take_plan(&mut self) -> Option<Plan> {
+        let text = std::mem::replace(&mut self.plan_text, PlanText::new(self.run.origin.file.clone())).finish();
+        let mut plan = text.or(self.stream_plan.take())?;
+        // The stream prints a summary for a plan that failed, and none for a saved plan that it applies.
+        if plan.forms.stream && self.run.applying {
+            plan.ending = PlanEnding::Whole;
+        }
+        let must_be_sound = plan.forms.stream || plan.ending == PlanEnding::CutOff || self.run.command == Command::Plan;
+        let has_failed = self.errors == Errors::Certain || plan.forms.stream && self.run.interrupts > 0;
+        if has_failed && must_be_sound && !self.run.applying && !self.asked_approval {
+            plan.ending = PlanEnding::Errored;
+        }
+        let reads = self.timeline.operations.iter().filter(|one| matches!(one.verb, Verb::Refresh | Verb::Read));
+        plan.refreshed.extend(reads.map(|read| (read.address.clone(), read.id.clone().unwrap_or_default())));
+        let is_in_state =
+            |address: &&Address| address.is_managed() && self.timeline.get(address, Verb::Import).is_none();
+        let existing = plan.refreshed.keys().filter(is_in_state).count();
+        plan.existing = (existing > 0).then_some(existing).or(plan.existing);
+        plan.targeted |=
+            self.printed.iter().any(|one| one.diagnostic.summary.starts_with("Resource targeting is in effect"));
+        Some(plan)
+    }
+}
+
+pub(super) fn to_be_applied(plan: &Plan) -> Vec<Address> {
+    let acts = |action: &Action| !matches!(action, Action::Keep | Action::Forget | Action::Read);
+    let mut seen = FxHashSet::default();
+    let changes = plan.managed_changes().filter(|change| acts(&change.action) && seen.insert(&change.address));
+    changes.map(|change| change.address.clone()).collect()
+}
+
+/// Errors are printed at the end, and until then a resource that failed has only stopped ticking.
+pub(super) fn mark_failures(run: &mut Run) {
+    let named: FxHashSet<_> = run.errors().filter_map(|error| error.address.clone()).collect();
+    let has_unnamed = !run.interrupted && (run.omitted_errors > 0 || run.errors().any(|error| error.address.is_none()));
+    for operation in run.operations.iter_mut().filter(|operation| operation.state != OperationState::Completed) {
+        let must_have_failed =
+            has_unnamed && run.outcome == Outcome::Failed && operation.state == OperationState::Unfinished;
+        if named.contains(&operation.address) || must_have_failed {
+            operation.state = OperationState::Failed;
+        }
+    }
+}
