@@ -14,6 +14,8 @@ pub(crate) struct Run {
     /// The Terragrunt unit, or the `-chdir` folder, where the log names one.
     pub unit: Option<String>,
     pub command: Command,
+    /// The log names OpenTofu.
+    pub is_tofu: bool,
     pub outcome: Outcome,
     pub witnesses: Witnesses,
     /// It got past planning and began to change things.
@@ -33,7 +35,7 @@ pub(crate) struct Run {
     /// How many interrupts Terraform acknowledged. After the second it abandons the calls in flight.
     pub interrupts: u8,
     /// What the CI system or the shell said about ending it.
-    pub stop: Option<Stop>,
+    pub stop: Option<JobStop>,
     /// How long nothing was printed before it was stopped, where the lines carry times.
     pub silence: Option<Duration>,
     /// When it was interrupted or last heard from, by Terraform's own clock.
@@ -60,7 +62,7 @@ pub(crate) struct Witnesses {
 }
 
 #[derive(Clone, Debug)]
-pub(crate) struct Stop {
+pub(crate) struct JobStop {
     pub kind: StopKind,
     /// The line that says so.
     pub words: String,
@@ -177,6 +179,11 @@ pub(crate) struct Diagnostic {
 impl Run {
     pub fn errors(&self) -> impl Iterator<Item = &Diagnostic> {
         self.diagnostics.iter().filter(|diagnostic| diagnostic.is_error)
+    }
+
+    /// The binary to name in commands for the user.
+    pub fn program(&self) -> &'static str {
+        if self.is_tofu { "tofu" } else { "terraform" }
     }
 
     /// Whether the error says only that the run was told to stop.

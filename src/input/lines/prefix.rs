@@ -38,13 +38,20 @@ impl Prefixes {
             let stripped = match line.text {
                 [] => false,
                 [b' ', ..] => self.strip_learned(line),
-                _ if self.strip_stamp(line) => terragrunt::strip_current(line) || !is_debug_record(line),
-                _ => self.strip_learned(line) || terragrunt::strip_older(line) || self.learn(line),
+                _ => self.strip_one(line),
             };
             if !stripped || line.speaker != Speaker::Program {
                 return;
             }
         }
+    }
+
+    /// Returns whether another prefix could follow.
+    fn strip_one(&mut self, line: &mut Line<'_>) -> bool {
+        if self.strip_stamp(line) {
+            return !is_debug_record(line) && (terragrunt::strip_current(line) || !line.text.is_empty());
+        }
+        self.strip_learned(line) || terragrunt::strip_older(line) || self.learn(line)
     }
 
     fn strip_stamp(&mut self, line: &mut Line<'_>) -> bool {

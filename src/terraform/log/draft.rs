@@ -103,6 +103,7 @@ impl Draft {
         if *is_error {
             self.errors = self.errors.max(if printed.is_certain { Errors::Certain } else { Errors::Doubtful });
         }
+        self.run.interrupted |= *is_error && matches!(summary.as_str(), "execution halted" | "operation canceled");
         let fingerprint = FxBuildHasher.hash_one((summary, detail, address, source));
         if self.fingerprints.contains(&fingerprint) {
             return;

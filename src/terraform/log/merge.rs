@@ -66,6 +66,7 @@ fn share_resources(one: &Run, other: &Run) -> bool {
 
 /// Adds to `main` what only `aside` knows.
 pub(super) fn join(mut main: Run, aside: Run) -> Run {
+    main.is_tofu |= aside.is_tofu;
     main.witnesses.stream |= aside.witnesses.stream;
     main.witnesses.debug |= aside.witnesses.debug;
     if aside.command != Command::Unknown

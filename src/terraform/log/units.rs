@@ -25,6 +25,7 @@ pub(super) struct Units {
     secrets: Secrets,
     /// A block opened with straight quotes, so curly ones are not the work of a forum.
     is_verbatim: bool,
+    is_tofu: bool,
     /// The first error of Terragrunt's own.
     wrapper_error: Option<Diagnostic>,
     pub now: Option<Timestamp>,
@@ -46,6 +47,7 @@ impl Units {
             plan_limit,
             secrets: Secrets::default(),
             is_verbatim: false,
+            is_tofu: false,
             wrapper_error: None,
             now: None,
         }
@@ -63,6 +65,7 @@ impl Units {
         }
         self.is_verbatim |= line.text.ends_with(b"\" {");
         let text = mend(line.text, !self.is_verbatim && !line.text.starts_with(b"{"));
+        self.is_tofu |= text.starts_with("OpenTofu ");
         match line.speaker {
             Speaker::Program => {
                 let mut rest = Some(&*text);
@@ -96,7 +99,7 @@ impl Units {
             return None;
         }
         let job_line = JobLine::of(text);
-        let invocation = match job_line {
+        let mut invocation = match job_line {
             Some(JobLine::Command(command)) => Invocation::of(command),
             _ => None,
         };
@@ -111,7 +114,7 @@ impl Units {
         self.secrets.gather_from_line(text);
         let is_for_all = at == 0 && job_line != JobLine::Frame;
         let addressed = if is_for_all { &mut self.units[..] } else { &mut self.units[at..=at] };
-        let mut invocation = invocation;
+        self.is_tofu |= invocation.is_some() && text.contains("tofu ");
         for Unit { transcript, .. } in addressed {
             match job_line {
                 JobLine::Command(_) => transcript.begin_command(invocation.take(), place),
@@ -171,6 +174,7 @@ impl Units {
                 ..Run::default()
             });
         }
+        log.runs.iter_mut().for_each(|run| run.is_tofu |= self.is_tofu);
         if let Some(run) = log.runs.iter_mut().max_by_key(|run| run.outcome != Outcome::Succeeded) {
             run.secrets = self.secrets;
         }

@@ -73,7 +73,7 @@ impl DebugLog {
         let message = mend(record.message, true);
         let after = |words: &str| message.strip_prefix(words);
         if record.opens_command() {
-            (self.is_seen, self.has_command) = (true, true);
+            (self.is_seen, self.has_command, self.run.is_tofu) = (true, true, message.starts_with("OpenTofu"));
         } else if let Some(arguments) = after("CLI command args: ").or_else(|| after("CLI args: ")) {
             secrets.gather_from_line(&message);
             let invocation = Invocation::of_arguments(arguments.split('"').skip(1).step_by(2));

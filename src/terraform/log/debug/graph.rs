@@ -11,6 +11,7 @@ use crate::terraform::log::timeline::between;
 /// A blocked vertex says so every five seconds. Older lines name waits that have ended.
 const ROUND: Duration = Duration::from_secs(6);
 
+#[derive(Clone)]
 pub(super) struct Vertex {
     pub address: Address,
     /// It stands for all instances of a block, or prepares for them.

@@ -32,6 +32,7 @@ impl Transcript {
         let time = message.time();
         let run = &mut self.draft.run;
         run.witnesses.stream = true;
+        run.is_tofu |= message.text.starts_with("OpenTofu ");
         if run.interrupts == 0 {
             run.last_seen = time.or(run.last_seen);
         }

@@ -16,7 +16,7 @@ use super::invocation::Invocation;
 use super::progress::{Progress, Step};
 use super::timeline::between;
 use crate::input::lines::Stamp;
-use crate::model::{Command, Location, Operation, OperationState, Outcome, Run, Secrets, Stop, StopKind, Verb};
+use crate::model::{Command, JobStop, Location, Operation, OperationState, Outcome, Run, Secrets, StopKind, Verb};
 
 /// Beyond this, a run that has no plan gives way to a later one that ended in the same way.
 const MOST_RUNS: usize = 200;
@@ -118,7 +118,7 @@ impl Transcript {
             _ => &mut self.draft.run,
         };
         if run.stop.as_ref().is_none_or(|stop| stop.kind < kind) {
-            run.stop = Some(Stop { kind, words: words.trim().to_owned(), origin: place.origin() });
+            run.stop = Some(JobStop { kind, words: words.trim().to_owned(), origin: place.origin() });
         }
     }
 
