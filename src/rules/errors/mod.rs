@@ -1,14 +1,29 @@
+//! From a run's errors and overdue operations to findings.
+//!
+//! What is known about errors and resource types lies in `data/`; `data/README.md` says how to add to it.
+
+mod facts;
+mod faults;
+mod findings;
+mod resource_types;
+mod signatures;
+mod template;
+mod waits;
+
+pub(crate) use waits::overdue_notice;
+
 use super::Settings;
-use crate::model::{Diagnosis, Finding};
+use crate::model::{Diagnosis, Finding, Rule};
 
-pub(super) fn check(_diagnosis: &Diagnosis, _settings: &Settings) -> Vec<Finding> {
-    Vec::new()
-}
-
-/// What to say in a live log about an operation that has run far longer than usual, with the command to check it.
-pub(crate) fn overdue_notice(
-    _operation: &crate::model::Operation,
-    _settings: &Settings,
-) -> Option<crate::model::Prose> {
-    None
+pub(super) fn check(diagnosis: &Diagnosis, settings: &Settings) -> Vec<Finding> {
+    let stack = &diagnosis.stack;
+    let faults = faults::collect(&stack.runs, settings);
+    if faults.is_empty() {
+        return Vec::new();
+    }
+    let planned = facts::Planned::new(stack.plan.as_ref());
+    let mut findings: Vec<_> = faults.iter().map(|fault| findings::describe(fault, &planned, settings)).collect();
+    // The reader must meet "do not retry" before any advice to retry.
+    findings.sort_by_key(|finding| finding.rule != Rule::StateNotSaved);
+    findings
 }

@@ -1,0 +1,252 @@
+//! Which kind an error is: the first signature whose phrases it holds.
+
+use std::sync::LazyLock;
+
+use aho_corasick::AhoCorasick;
+use rustc_hash::FxHashSet;
+use serde::{Deserialize, Deserializer, de};
+
+use super::template::{FixTemplate, Template};
+use crate::model::{Diagnostic, Pattern, Rule};
+
+/// In order of precedence.
+const TIERS: [(Tier, &str); 4] = [
+    (Tier::Terraform, include_str!("data/1-terraform.toml")),
+    (Tier::Outcome, include_str!("data/2-outcomes.toml")),
+    (Tier::Cause, include_str!("data/3-causes.toml")),
+    (Tier::Fallback, include_str!("data/4-fallbacks.toml")),
+];
+
+static CATALOG: LazyLock<Catalog> = LazyLock::new(Catalog::load);
+
+#[derive(Clone, Copy, Default, PartialEq)]
+enum Tier {
+    Terraform,
+    Outcome,
+    Cause,
+    #[default]
+    Fallback,
+}
+
+/// `data/README.md` describes the fields.
+#[derive(Deserialize)]
+#[cfg_attr(test, serde(deny_unknown_fields))]
+pub(super) struct Signature {
+    /// Its place in the order of precedence.
+    #[serde(skip)]
+    pub rank: usize,
+    #[serde(skip)]
+    tier: Tier,
+    #[serde(deserialize_with = "rule")]
+    pub rule: Rule,
+    any: Vec<String>,
+    #[serde(default)]
+    and: Vec<String>,
+    #[serde(default)]
+    unless: Vec<String>,
+    #[serde(default)]
+    types: Vec<String>,
+    #[serde(default)]
+    after_long_change: bool,
+    #[serde(default)]
+    pub wraps: bool,
+    #[serde(default)]
+    pub likely: bool,
+    #[serde(default)]
+    pub apart: Vec<String>,
+    #[serde(default)]
+    pub follows: Vec<String>,
+    #[serde(default)]
+    pub follows_interrupt: bool,
+    pub blames: Option<String>,
+    pub headline: Option<Template>,
+    #[serde(default)]
+    pub evidence: Vec<Template>,
+    #[serde(default)]
+    pub fixes: Vec<FixTemplate>,
+    #[cfg(test)]
+    matches: Vec<String>,
+    #[cfg(test)]
+    misses: Vec<String>,
+}
+
+fn rule<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Rule, D::Error> {
+    Rule::parse(&String::deserialize(deserializer)?).map_err(de::Error::custom)
+}
+
+/// An error, as far as signatures look at it.
+#[derive(Default)]
+pub(super) struct Symptom<'a> {
+    /// From `message`.
+    pub message: &'a str,
+    pub resource_type: &'a str,
+    /// It ended a create, update or delete that had run for minutes.
+    pub after_long_change: bool,
+}
+
+/// An error's words on one line. Terraform wraps anywhere, and forums and wikis curl quotes.
+pub(super) fn message(error: &Diagnostic) -> String {
+    one_line(&[&error.summary, &error.detail])
+}
+
+pub(super) fn one_line(texts: &[&str]) -> String {
+    let line = texts.iter().flat_map(|text| text.split_whitespace()).collect::<Vec<_>>().join(" ");
+    if line.is_ascii() { line } else { line.replace(['‘', '’'], "'").replace(['“', '”'], "\"") }
+}
+
+pub(super) fn classify(symptom: &Symptom) -> Option<&'static Signature> {
+    CATALOG.matching(symptom).next()
+}
+
+/// The cause inside an error that is classed by its outcome, such as the expired token that kept a state unsaved.
+pub(super) fn wrapped_cause(message: &str) -> Option<&'static Signature> {
+    CATALOG.matching(&Symptom { message, ..Symptom::default() }).find(|signature| signature.tier == Tier::Cause)
+}
+
+/// Every phrase in one automaton, so that an error is read once however many signatures there are.
+struct Catalog {
+    signatures: Vec<Signature>,
+    phrases: Vec<Phrase>,
+    finder: AhoCorasick,
+}
+
+struct Phrase {
+    signature: usize,
+    role: Role,
+    words: String,
+    start: Edge,
+    end: Edge,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+enum Role {
+    Any,
+    And,
+    Unless,
+}
+
+/// What must lie next to a phrase.
+#[derive(Clone, Copy)]
+enum Edge {
+    Nothing,
+    NoMoreOfTheWord,
+    Anything,
+}
+
+impl Catalog {
+    fn load() -> Self {
+        #[derive(Deserialize)]
+        struct File {
+            signature: Vec<Signature>,
+        }
+        let (mut signatures, mut phrases) = (Vec::new(), Vec::new());
+        for (tier, text) in TIERS {
+            for signature in toml::from_str::<File>(text).expect("a test reads the signatures").signature {
+                let rank = signatures.len();
+                let lists =
+                    [(Role::Any, &signature.any), (Role::And, &signature.and), (Role::Unless, &signature.unless)];
+                for (role, list) in lists {
+                    phrases.extend(list.iter().map(|text| Phrase::new(rank, role, text)));
+                }
+                signatures.push(Signature { rank, tier, ..signature });
+            }
+        }
+        let words = phrases.iter().map(|phrase| &phrase.words);
+        let finder = AhoCorasick::builder().ascii_case_insensitive(true).build(words).expect("the phrases are few");
+        Self { signatures, phrases, finder }
+    }
+
+    fn matching(&self, symptom: &Symptom) -> impl Iterator<Item = &Signature> {
+        let mut found = FxHashSet::default();
+        for hit in self.finder.find_overlapping_iter(symptom.message) {
+            let phrase = &self.phrases[hit.pattern()];
+            if phrase.stands_at(symptom.message, hit.start()) {
+                found.insert((phrase.signature, phrase.role));
+            }
+        }
+        let mut ranks: Vec<_> = found.iter().filter(|(_, role)| *role == Role::Any).map(|&(rank, _)| rank).collect();
+        ranks.sort_unstable();
+        ranks.into_iter().map(|rank| &self.signatures[rank]).filter(move |signature| {
+            let is_of_type = |pattern: &String| Pattern::new(pattern).matches(symptom.resource_type);
+            (signature.and.is_empty() || found.contains(&(signature.rank, Role::And)))
+                && !found.contains(&(signature.rank, Role::Unless))
+                && (signature.types.is_empty() || signature.types.iter().any(is_of_type))
+                && (symptom.after_long_change || !signature.after_long_change)
+        })
+    }
+}
+
+impl Phrase {
+    fn new(signature: usize, role: Role, text: &str) -> Self {
+        let edge = |outermost: Option<char>| match outermost {
+            Some('^' | '$') => Edge::Nothing,
+            Some(letter) if letter.is_alphanumeric() => Edge::NoMoreOfTheWord,
+            _ => Edge::Anything,
+        };
+        let words = text.trim_start_matches(['^', '*']).trim_end_matches(['$', '*']).to_owned();
+        Self { signature, role, words, start: edge(text.chars().next()), end: edge(text.chars().next_back()) }
+    }
+
+    fn stands_at(&self, message: &str, start: usize) -> bool {
+        let (before, rest) = message.split_at(start);
+        let (words, after) = rest.split_at(self.words.len());
+        self.start.allows(before.chars().next_back())
+            && self.end.allows(after.chars().next())
+            && (words == self.words || !self.words.contains(char::is_uppercase))
+    }
+}
+
+impl Edge {
+    fn allows(self, neighbour: Option<char>) -> bool {
+        match self {
+            Self::Nothing => neighbour.is_none(),
+            // Resources have names such as `api-Throttling-alarm`.
+            Self::NoMoreOfTheWord => !neighbour.is_some_and(|next| next.is_alphanumeric() || "-_/".contains(next)),
+            Self::Anything => true,
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::super::facts;
+    use super::*;
+
+    fn rank_of(sample: &str, signature: &Signature) -> Option<usize> {
+        let resource_type = signature.types.first().map_or("", String::as_str);
+        let after_long_change = signature.after_long_change;
+        classify(&Symptom { message: &one_line(&[sample]), resource_type, after_long_change }).map(|found| found.rank)
+    }
+
+    #[test]
+    fn each_signature_takes_its_own_samples_and_leaves_the_others() {
+        let mut wrong = Vec::new();
+        for signature in &CATALOG.signatures {
+            assert!(!signature.matches.is_empty() && !signature.misses.is_empty(), "{:?}", signature.any);
+            for sample in &signature.matches {
+                let rank = rank_of(sample, signature);
+                if rank != Some(signature.rank) {
+                    wrong.push(format!("{sample}\n  went to {:?}", rank.map(|rank| &CATALOG.signatures[rank].any[0])));
+                }
+            }
+            let taken = signature.misses.iter().filter(|sample| rank_of(sample, signature) == Some(signature.rank));
+            wrong.extend(taken.map(|sample| format!("{sample}\n  must not match {:?}", signature.any[0])));
+        }
+        assert!(wrong.is_empty(), "{}", wrong.join("\n"));
+    }
+
+    #[test]
+    fn each_fact_that_a_signature_uses_is_found_in_one_of_its_samples() {
+        let mut missing = Vec::new();
+        for signature in &CATALOG.signatures {
+            let fixes = signature.fixes.iter().flat_map(FixTemplate::templates);
+            let named = signature.headline.iter().chain(&signature.evidence).chain(fixes).flat_map(Template::facts);
+            for name in named.chain(signature.apart.iter().chain(&signature.blames).map(String::as_str)) {
+                if !signature.matches.iter().any(|sample| facts::can_be_found(name, &one_line(&[sample]))) {
+                    missing.push(format!("{name} in {:?}", signature.any[0]));
+                }
+            }
+        }
+        assert!(missing.is_empty(), "{}", missing.join("\n"));
+    }
+}

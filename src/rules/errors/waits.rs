@@ -1,0 +1,276 @@
+//! Resources that timed out, reached a failed state, or were long overdue when the log ended.
+
+use std::slice;
+use std::time::Duration;
+
+use jiff::SignedDuration;
+
+use super::facts::{Facts, Planned};
+use super::faults::Failure;
+use super::findings::Case;
+use super::resource_types::{FailedCreate, Minutes, ResourceType};
+use super::template::Lookup;
+use crate::model::{
+    Address, Certainty, Finding, Fix, Operation, OperationState, Prose, Rule, Run, Verb, counted, prose, shell_word,
+};
+use crate::rules::Settings;
+
+/// When an operation on a type of unknown speed is overdue.
+const DEFAULT_LIMIT_MINUTES: u64 = 30;
+
+pub(super) fn covers(rule: Rule) -> bool {
+    matches!(rule, Rule::StuckResource | Rule::FailedState)
+}
+
+pub(super) fn is_change(operation: &Operation) -> bool {
+    matches!(operation.verb, Verb::Create | Verb::Update | Verb::Delete)
+}
+
+/// Usual times and commands differ by type and verb, so only failures that agree in these share a finding.
+pub(super) fn likeness(failure: &Failure) -> Vec<String> {
+    let verb = failure.operation.map(|operation| words(operation.verb).noun);
+    [failure.address.map(Address::resource_type), verb].into_iter().flatten().map(str::to_owned).collect()
+}
+
+pub(super) fn is_overdue(operation: &Operation, settings: &Settings) -> bool {
+    let limit = || {
+        team_limit(&operation.address, settings).unwrap_or_else(|| {
+            let usual = ResourceType::named(operation.address.resource_type()).usual(operation.verb);
+            Duration::from_secs(60 * usual.map_or(DEFAULT_LIMIT_MINUTES, |Minutes(_, to)| to + (to / 2).max(10)))
+        })
+    };
+    is_change(operation) && operation.elapsed.is_some_and(|elapsed| elapsed >= limit())
+}
+
+fn team_limit(address: &Address, settings: &Settings) -> Option<Duration> {
+    let mut limits = settings.time_limits.iter().rev();
+    limits.find(|(pattern, _)| pattern.matches(address.resource_type())).map(|&(_, limit)| limit)
+}
+
+/// What to say in a live log about an operation that has run far longer than usual, with the command to check it.
+pub(crate) fn overdue_notice(operation: &Operation, settings: &Settings) -> Option<Prose> {
+    if !is_overdue(operation, settings) {
+        return None;
+    }
+    let (run, address) = (Run::default(), &operation.address);
+    let failure = Failure { run: &run, error: None, operation: Some(operation), address: Some(address) };
+    let facts = Facts::new(&failure, &Planned::default());
+    let resource_type = ResourceType::named(address.resource_type());
+    let elapsed = spoken(operation.elapsed?);
+    let mut notice = prose!("`{}` is still being {} after {}.", address, words(operation.verb).done, elapsed);
+    if let Some(yardstick) = yardstick(address, operation.verb, settings) {
+        notice = notice.then(prose!(" ")).then(yardstick);
+    }
+    let mut ways = resource_type.ways_to_ask().chain(resource_type.checks(operation.verb));
+    let ask = ways.find_map(|ask| ask.fill(&facts, slice::from_ref(&facts))?.snippet);
+    if let Some(commands) = ask {
+        notice = notice.then(prose!(" To see why: `{}`", commands.text.replace('\n', "; ")));
+    }
+    Some(notice)
+}
+
+/// One resource's wait, speaking for any others of its fault.
+struct Wait<'a> {
+    case: &'a Case<'a>,
+    failure: &'a Failure<'a>,
+    resource_type: ResourceType,
+    verb: Option<Verb>,
+    state: Option<String>,
+    timeout: Option<Duration>,
+    elapsed: Option<Duration>,
+    /// The cloud's own words.
+    reason: Option<String>,
+}
+
+/// Adds what is true of every wait to what the error's signature has put into `finding`.
+pub(super) fn explain(case: &Case, settings: &Settings, finding: &mut Finding) {
+    let wait = Wait::new(case);
+    finding.headline = wait.headline(finding.rule);
+    if wait.failure.error.is_none() {
+        finding.certainty = Certainty::Likely;
+    }
+
+    let mut evidence = Vec::from_iter(wait.reason.as_ref().map(|reason| prose!("The reason given: `{}`", reason)));
+    evidence.append(&mut finding.evidence);
+    evidence.extend(wait.timing(settings));
+    evidence.extend(wait.aftermath());
+    evidence.extend(held_up(wait.failure.run, case));
+    if wait.failure.run.grace_period_exceeded && wait.state.is_some() && finding.rule == Rule::StuckResource {
+        evidence.push(prose!("The provider's last poll never came back, so that state may be out of date."));
+    }
+    finding.evidence = evidence;
+
+    let filled = |template| case.fixes(slice::from_ref(template)).pop();
+    let has_particular_advice = !finding.fixes.is_empty();
+    finding.fixes.extend(wait.resource_type.ways_to_ask().find_map(filled));
+    if !has_particular_advice {
+        finding.fixes.extend(wait.resource_type.checks(wait.verb.unwrap_or(Verb::Create)).filter_map(filled));
+    }
+    if finding.fixes.is_empty() {
+        let advice = prose!("Look up the resource's status and events in its provider's console before you retry.");
+        finding.fixes.push(Fix::advice(advice));
+    }
+    if finding.rule == Rule::StuckResource {
+        finding.fixes.extend(wait.way_to_keep());
+        finding.fixes.extend(wait.failure.error.and(wait.resource_type.more_time()).and_then(filled));
+    }
+}
+
+impl<'a> Wait<'a> {
+    fn new(case: &'a Case) -> Self {
+        let facts = case.lead();
+        let operation = facts.failure.operation.filter(|operation| is_change(operation));
+        let named_verb = [("creating", Verb::Create), ("updating", Verb::Update), ("deleting", Verb::Delete)]
+            .into_iter()
+            .find_map(|(fact, verb)| facts.first(fact).map(|_| verb));
+        let timeout = facts.first("timeout").and_then(|text| text.parse::<SignedDuration>().ok());
+        Self {
+            case,
+            failure: facts.failure,
+            resource_type: ResourceType::named(facts.failure.address.map_or("", Address::resource_type)),
+            verb: operation.map(|operation| operation.verb).or(named_verb),
+            state: facts.first("state"),
+            timeout: timeout.map(SignedDuration::unsigned_abs),
+            elapsed: operation.and_then(|operation| operation.elapsed),
+            reason: facts.first("reason"),
+        }
+    }
+
+    /// Picks the wording for one resource or for several.
+    fn number(&self, one: &'static str, several: &'static str) -> &'static str {
+        if self.case.is_about_several() { several } else { one }
+    }
+
+    fn headline(&self, rule: Rule) -> Prose {
+        let was = self.number("was", "were");
+        let Words { noun, done } = self.verb.map_or(Words { noun: "operation", done: "changed" }, words);
+        let what = match (rule, self.failure.error, &self.state, self.timeout.map(spoken)) {
+            (_, None, ..) => {
+                let elapsed = spoken(self.elapsed.unwrap_or_default());
+                prose!(" {} still being {} after {}, when the run stopped.", was, done, elapsed)
+            }
+            (Rule::FailedState, _, Some(state), _) if self.verb == Some(Verb::Update) => {
+                prose!(" could not be updated: the update ended in `{}`.", state)
+            }
+            (Rule::FailedState, _, Some(state), _) => prose!(" reached `{}` while being {}.", state, done),
+            (Rule::FailedState, _, None, _) => prose!(" failed while being {}.", done),
+            (_, _, Some(state), Some(timeout)) => prose!(" {} still `{}` at the timeout of {}.", was, state, timeout),
+            (_, _, Some(state), None) => prose!(" {} still `{}` when the {} timed out.", was, state, noun),
+            (_, _, None, Some(timeout)) => prose!(" {} still being {} at the timeout of {}.", was, done, timeout),
+            (_, _, None, None) => prose!(" {} still being {} when the wait timed out.", was, done),
+        };
+        let headline = self.case.phrase("address").unwrap_or_else(|| prose!("A resource")).then(what);
+        match (&self.reason, self.resource_type.cloud()) {
+            (Some(_), _) => headline,
+            (None, Some(cloud)) => headline.then(prose!(" The log does not hold {}'s reason.", cloud)),
+            (None, None) => headline.then(prose!(" The log does not say why.")),
+        }
+    }
+
+    fn timing(&self, settings: &Settings) -> Option<Prose> {
+        let yardstick = yardstick(self.failure.address?, self.verb?, settings);
+        // The headline of an overdue operation gives its time already.
+        let ran = self.failure.error.and(self.elapsed).filter(|elapsed| !elapsed.is_zero());
+        let ran = ran.map(|elapsed| prose!("{} ran for {}.", self.number("It", "The first"), spoken(elapsed)));
+        ran.into_iter().chain(yardstick).reduce(|ran, yardstick| ran.then(prose!(" ")).then(yardstick))
+    }
+
+    /// What a create leaves. Without an error, the log cannot tell whether the provider got to report it.
+    fn left_behind(&self) -> Option<FailedCreate> {
+        self.resource_type.failed_create().filter(|&left| self.failure.error.is_some() || left == FailedCreate::Nothing)
+    }
+
+    fn was_rolled_back(&self) -> bool {
+        self.case.lead().first("rolled_back").is_some()
+    }
+
+    fn aftermath(&self) -> Option<Prose> {
+        let it = self.number("It", "Each");
+        Some(match (self.verb?, self.left_behind()) {
+            _ if self.was_rolled_back() => prose!("Helm has undone the attempt, since `atomic` is set."),
+            (Verb::Create, Some(FailedCreate::Tainted)) => {
+                prose!("{} is now tainted: the next apply destroys it and creates it again.", it)
+            }
+            (Verb::Create, Some(FailedCreate::NotInState)) => {
+                prose!("{} probably exists but is not in the state, so the next apply would find its name taken.", it)
+            }
+            (Verb::Create, Some(FailedCreate::Nothing)) => return None,
+            (Verb::Create, None) => prose!(
+                "{} may exist by now. If the state has it, it is tainted and the next apply replaces it; if not, the \
+                 next apply finds its name taken.",
+                it
+            ),
+            (Verb::Update, _) => prose!("{} is not tainted: the next plan shows what is left of the update.", it),
+            _ => prose!("{} stays in the state, and the next apply tries the delete again unless it has gone.", it),
+        })
+    }
+
+    fn way_to_keep(&self) -> Option<Fix> {
+        let (address, facts) = (shell_word(self.failure.address?.as_str()), self.case.lead());
+        let program = facts.first("program")?;
+        let untaint = format!("{program} untaint {address}");
+        let id = facts.first("import_id").map_or_else(|| "ID".to_owned(), |id| shell_word(&id));
+        let import = format!("{program} import {address} {id}");
+        let (advice, commands) = match self.left_behind() {
+            _ if self.verb != Some(Verb::Create) || self.was_rolled_back() => return None,
+            Some(FailedCreate::Nothing) => return None,
+            Some(FailedCreate::Tainted) => (prose!("If it has become healthy since, keep it."), untaint),
+            Some(FailedCreate::NotInState) => (prose!("If it has become healthy since, import it by its id."), import),
+            None => (
+                prose!("If it has become healthy since, keep it: untaint it, or import it if the state lacks it."),
+                format!("{untaint}\n{import}"),
+            ),
+        };
+        Some(Fix::paste(advice, "sh", commands))
+    }
+}
+
+/// What to hold an operation's time against.
+fn yardstick(address: &Address, verb: Verb, settings: &Settings) -> Option<Prose> {
+    if let Some(limit) = team_limit(address, settings) {
+        return Some(prose!("Your limit for this type is {}.", spoken(limit)));
+    }
+    let noun = words(verb).noun;
+    Some(match ResourceType::named(address.resource_type()).usual(verb)? {
+        Minutes(0, to) => prose!("The {} usually takes under {}.", noun, counted(to as usize, "minute")),
+        Minutes(from, to) => prose!("The {} usually takes {} to {} minutes.", noun, from, to),
+    })
+}
+
+fn held_up(run: &Run, case: &Case) -> Option<Prose> {
+    if run.never_ran.is_empty() {
+        return None;
+    }
+    let count = counted(run.never_ran.len(), "other resource");
+    let are = if run.never_ran.len() == 1 { "is" } else { "are" };
+    let is_open =
+        |operation: &&Operation| matches!(operation.state, OperationState::Failed | OperationState::Unfinished);
+    let start = if run.operations.iter().filter(is_open).count() > 1 || case.is_about_several() {
+        prose!("{} never ran in this apply, and {} not at fault: ", count, are)
+    } else {
+        prose!("{} only waited for it, and {} not at fault: ", count, are)
+    };
+    Some(start.then(Prose::list(&run.never_ran, 3)).then(prose!(".")))
+}
+
+struct Words {
+    noun: &'static str,
+    done: &'static str,
+}
+
+fn words(verb: Verb) -> Words {
+    match verb {
+        Verb::Create => Words { noun: "create", done: "created" },
+        Verb::Update => Words { noun: "update", done: "updated" },
+        Verb::Delete => Words { noun: "delete", done: "deleted" },
+        Verb::Read | Verb::Refresh | Verb::Import => Words { noun: "read", done: "read" },
+    }
+}
+
+/// Ticks drift and timeouts have fractions, so 29m51s and 30m20s both read as 30 minutes.
+fn spoken(time: Duration) -> String {
+    match time.as_secs() as usize {
+        seconds @ ..120 => counted(seconds, "second"),
+        seconds => counted(seconds.saturating_add(20) / 60, "minute"),
+    }
+}
