@@ -8,7 +8,7 @@ use super::facts::{Facts, Planned};
 use super::signatures::{self, Signature, Symptom};
 use super::template::Lookup;
 use super::waits;
-use crate::model::{Address, Command, Diagnostic, Operation, OperationState, Outcome, Pattern, Rule, Run, Standing};
+use crate::model::{Address, Diagnostic, Operation, OperationState, Outcome, Pattern, Rule, Run, Standing};
 use crate::rules::{Settings, TeamSignature};
 
 /// Further faults of a rule are counted in one more finding.
@@ -79,38 +79,16 @@ struct Ledger<'a> {
 pub(super) fn collect<'a>(runs: &'a [Run], settings: &'a Settings) -> Vec<Fault<'a>> {
     let mut ledger = Ledger::default();
     // The latest attempt comes first, so that it speaks for a fault that earlier ones had too.
-    for (run, recovered) in runs.iter().zip(recoveries(runs)).rev() {
-        ledger.add_run(run, recovered, settings);
+    for (at, run) in runs.iter().enumerate().rev() {
+        if run.outcome != Outcome::Succeeded || run.errors().next().is_some() {
+            ledger.add_run(run, run.is_recovered_by(&runs[at + 1..]), settings);
+        }
     }
     ledger.faults
 }
 
-/// For each run, whether the same command succeeded later.
-fn recoveries(runs: &[Run]) -> Vec<bool> {
-    let mut successes = FxHashSet::default();
-    let later_first = runs.iter().rev().map(|run| {
-        let succeeded = |command: Command| successes.contains(&(command as u8, None));
-        let succeeded_here = |command: Command| successes.contains(&(command as u8, Some(&run.origin.file)));
-        // A command that fails at once, as on a lock, may not show what it was. Only its own log can tell its retry.
-        let recovered = match run.command {
-            Command::Unknown => [Command::Plan, Command::Apply, Command::Destroy].into_iter().any(succeeded_here),
-            command => succeeded(command),
-        };
-        if run.outcome == Outcome::Succeeded {
-            successes.extend([(run.command as u8, None), (run.command as u8, Some(&run.origin.file))]);
-        }
-        recovered
-    });
-    let mut recoveries: Vec<_> = later_first.collect();
-    recoveries.reverse();
-    recoveries
-}
-
 impl<'a> Ledger<'a> {
     fn add_run(&mut self, run: &'a Run, recovered: bool, settings: &'a Settings) {
-        if run.outcome == Outcome::Succeeded && run.errors().next().is_none() {
-            return;
-        }
         // A replacement has two operations. The one that did not complete goes in last, and stays.
         let (completed, open): (Vec<_>, Vec<_>) =
             run.operations.iter().partition(|operation| operation.state == OperationState::Completed);
@@ -122,7 +100,8 @@ impl<'a> Ledger<'a> {
             let operation = address.and_then(|address| operations.get(address).copied());
             let failure = Failure { run, error: Some(error), operation, address };
             match identify(&failure, settings) {
-                (Kind::Known(signature), _) if signature.follows_interrupt && run.interrupted => continue,
+                // An interrupt can cost the state or the lock, or come with a real timeout.
+                (kind, _) if run.is_fallout(error) && !matches!(kind, Kind::Known(it) if it.wraps) => continue,
                 (Kind::Known(signature), key) if !signature.follows.is_empty() => {
                     fallout.push((signature, key, failure))
                 }
@@ -142,6 +121,7 @@ impl<'a> Ledger<'a> {
             };
             match own_faults.iter().copied().find(leads_to_it) {
                 Some(place) => self.faults[place].failures.push(failure),
+                None if run.interrupted && signature.rule == Rule::TerraformError => {}
                 None => drop(self.add(Kind::Known(signature), key, recovered, failure)),
             }
         }
@@ -187,7 +167,7 @@ impl<'a> Ledger<'a> {
 
 fn identify<'a>(failure: &Failure, settings: &'a Settings) -> (Kind<'a>, Key) {
     let facts = Facts::new(failure, &Planned::default());
-    let is_long_change = |operation: &Operation| waits::is_change(operation) && operation.elapsed >= Some(LONG_CHANGE);
+    let is_long_change = |operation: &Operation| operation.verb.writes() && operation.elapsed >= Some(LONG_CHANGE);
     let known = signatures::classify(&Symptom {
         message: &facts.message,
         resource_type: failure.address.map_or("", Address::resource_type),

@@ -56,8 +56,6 @@ pub(super) struct Signature {
     pub apart: Vec<String>,
     #[serde(default)]
     pub follows: Vec<String>,
-    #[serde(default)]
-    pub follows_interrupt: bool,
     pub blames: Option<String>,
     pub headline: Option<Template>,
     #[serde(default)]

@@ -10,9 +10,7 @@ use super::faults::Failure;
 use super::findings::Case;
 use super::resource_types::{FailedCreate, Minutes, ResourceType};
 use super::template::Lookup;
-use crate::model::{
-    Address, Certainty, Finding, Fix, Operation, OperationState, Prose, Rule, Run, Verb, counted, prose, shell_word,
-};
+use crate::model::{Address, Certainty, Finding, Fix, Operation, Prose, Rule, Run, Verb, counted, prose, shell_word};
 use crate::rules::Settings;
 
 /// When an operation on a type of unknown speed is overdue.
@@ -20,10 +18,6 @@ const DEFAULT_LIMIT_MINUTES: u64 = 30;
 
 pub(super) fn covers(rule: Rule) -> bool {
     matches!(rule, Rule::StuckResource | Rule::FailedState)
-}
-
-pub(super) fn is_change(operation: &Operation) -> bool {
-    matches!(operation.verb, Verb::Create | Verb::Update | Verb::Delete)
 }
 
 /// Usual times and commands differ by type and verb, so only failures that agree in these share a finding.
@@ -39,7 +33,7 @@ pub(super) fn is_overdue(operation: &Operation, settings: &Settings) -> bool {
             Duration::from_secs(60 * usual.map_or(DEFAULT_LIMIT_MINUTES, |Minutes(_, to)| to + (to / 2).max(10)))
         })
     };
-    is_change(operation) && operation.elapsed.is_some_and(|elapsed| elapsed >= limit())
+    operation.verb.writes() && operation.elapsed.is_some_and(|elapsed| elapsed >= limit())
 }
 
 fn team_limit(address: &Address, settings: &Settings) -> Option<Duration> {
@@ -119,7 +113,7 @@ pub(super) fn explain(case: &Case, settings: &Settings, finding: &mut Finding) {
 impl<'a> Wait<'a> {
     fn new(case: &'a Case) -> Self {
         let facts = case.lead();
-        let operation = facts.failure.operation.filter(|operation| is_change(operation));
+        let operation = facts.failure.operation.filter(|operation| operation.verb.writes());
         let named_verb = [("creating", Verb::Create), ("updating", Verb::Update), ("deleting", Verb::Delete)]
             .into_iter()
             .find_map(|(fact, verb)| facts.first(fact).map(|_| verb));
@@ -243,9 +237,8 @@ fn held_up(run: &Run, case: &Case) -> Option<Prose> {
     }
     let count = counted(run.never_ran.len(), "other resource");
     let are = if run.never_ran.len() == 1 { "is" } else { "are" };
-    let is_open =
-        |operation: &&Operation| matches!(operation.state, OperationState::Failed | OperationState::Unfinished);
-    let start = if run.operations.iter().filter(is_open).count() > 1 || case.is_about_several() {
+    let start = if run.operations.iter().filter(|operation| operation.is_open()).count() > 1 || case.is_about_several()
+    {
         prose!("{} never ran in this apply, and {} not at fault: ", count, are)
     } else {
         prose!("{} only waited for it, and {} not at fault: ", count, are)
