@@ -96,8 +96,8 @@ fn a_log_that_ends_is_stuck_only_when_long_overdue() {
     };
     assert!(is_stuck(35, ""));
     assert!(!is_stuck(14, ""));
-    assert!(is_stuck(14, "[time-limits]\n\"aws_eks_*\" = \"10m\""));
-    assert!(!is_stuck(35, "[time-limits]\n\"aws_eks_*\" = \"1h\""));
+    assert!(is_stuck(14, "[time_limits]\n\"aws_eks_*\" = \"10m\""));
+    assert!(!is_stuck(35, "[time_limits]\n\"aws_eks_*\" = \"1h\""));
 }
 
 #[test]

@@ -94,7 +94,7 @@ impl Lookup for Facts<'_> {
         let Failure { run, error, operation, address } = self.failure;
         let value = match fact {
             "address" => address.map(Address::to_string),
-            "program" => Some(program(run).to_owned()),
+            "program" => Some(run.program().to_owned()),
             "summary" => error.map(|error| one_line(&[&error.summary])),
             "detail" => error.map(|error| one_line(&[&error.detail])),
             "place" => error.and_then(|error| error.source.as_ref()).map(ToString::to_string),
@@ -103,10 +103,6 @@ impl Lookup for Facts<'_> {
         };
         Vec::from_iter(value.filter(|value| !value.is_empty()))
     }
-}
-
-fn program(_run: &crate::model::Run) -> &'static str {
-    "terraform"
 }
 
 /// Sensitive and unknown values give nothing.
