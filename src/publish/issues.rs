@@ -41,11 +41,11 @@ struct Issue {
 }
 
 impl Drift {
-    pub fn of(stack: &StackRulings, all_input_was_read: bool) -> Self {
+    pub fn of(stack: &StackRulings, run_failed: bool) -> Self {
         let rules = || stack.rulings.iter().filter(|ruling| ruling.level > Level::Note).map(|it| it.finding.rule);
         if rules().any(|rule| matches!(rule, Rule::Drift | Rule::MassVanished)) {
             Self::Found
-        } else if !all_input_was_read || rules().any(|rule| rule.topic() == Topic::Run || rule == Rule::PartialPlan) {
+        } else if run_failed || rules().any(|rule| rule.topic() == Topic::Run || rule == Rule::PartialPlan) {
             Self::Unknown
         } else {
             Self::Absent

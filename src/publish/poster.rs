@@ -199,7 +199,7 @@ impl Session {
         for stack in &news.assessment.stacks {
             let key = options.comment_key.as_deref().unwrap_or_default();
             let marker = Marker::new(key, Some(&stack.name), None, &self.job);
-            let drift = Drift::of(stack, news.assessment.problems.is_empty());
+            let drift = Drift::of(stack, news.assessment.terraform_failed || !news.assessment.problems.is_empty());
             let text = news.template.render(&news.report.only_stack(&stack.name));
             say(issues.settle(news.redactor.text(&stack.name), drift, &marker, &text)?);
         }

@@ -76,8 +76,8 @@ impl SignOff<'_> {
             }
         }
         let blocking: Vec<_> = rulings(assessment).filter(|ruling| ruling.level == Level::Block).collect();
-        let label_would_lift_all = blocking.iter().all(|ruling| ruling.can_be_approved());
-        if !blocking.is_empty() && label_would_lift_all && assessment.problems.is_empty() {
+        let run_failed = assessment.terraform_failed || !assessment.problems.is_empty();
+        if !blocking.is_empty() && !run_failed && blocking.iter().all(|ruling| ruling.can_be_approved()) {
             assessment.sign_off_hint = Some(self.hint(label, blocking.len()));
         }
         Ok(())

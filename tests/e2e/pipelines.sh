@@ -16,7 +16,7 @@ trap 'kill "${servers[@]}" 2>/dev/null; rm -rf "$work"' EXIT
 install_tools() {
   [[ -e $tools/installed ]] && return
   rm -rf "$tools"
-  micromamba create -y -q -p "$tools/conda" -c conda-forge terraform=1.15.5 groovy=4.0.22 rsync=3.4.4 jq=1.8
+  micromamba create -y -q -p "$tools/conda" -c conda-forge terraform=1.15.5 groovy=4.0.22 rsync=3.4.4 jq=1.8.2
   # Later releases need a newer Node.js than 20.
   npm install --silent --no-fund --no-audit --prefix "$tools/npm" gitlab-ci-local@4.63.0
   python3 -m venv "$tools/python"
@@ -93,6 +93,7 @@ pipeline() {
   rm -rf .gitlab-ci-local/artifacts
   isolated gitlab-ci-local --force-shell-executor --shell-isolation --no-artifacts-to-source --no-color \
     --variable CI_SERVER_URL="$gitlab" --variable CI_API_V4_URL="$gitlab/api/v4" --variable CI_PROJECT_ID=42 \
+    --variable CI_SERVER_HOST=127.0.0.1 --variable CI_SERVER_FQDN="${gitlab#http://}" \
     --variable CI_DEFAULT_BRANCH=main --variable GITLAB_TOKEN=token-of-bot "$@"
 }
 
