@@ -69,12 +69,14 @@ impl MergeRequest {
         self.state == "merged"
     }
 
-    /// The paths with that file name that it adds, changes, moves or deletes.
-    pub fn changes_to(&self, gitlab: &GitLab, file_name: &str) -> Result<Vec<String>, Failure> {
+    /// The wanted paths among those that it adds, changes, moves or deletes.
+    pub fn changed_paths(&self, gitlab: &GitLab, wanted: impl Fn(&str) -> bool) -> Result<Vec<String>, Failure> {
         let endpoint = MergeRequestDiffs::builder().project(&self.project).merge_request(self.iid).build()?;
-        let is_it = |path: &String| path.rsplit('/').next() == Some(file_name);
         let diffs: Vec<Diff> = gitlab.list(&endpoint, DIFFS_A_PAGE)?;
-        Ok(diffs.into_iter().filter_map(|diff| [diff.new_path, diff.old_path].into_iter().find(is_it)).collect())
+        Ok(diffs
+            .into_iter()
+            .filter_map(|diff| [diff.new_path, diff.old_path].into_iter().find(|path| wanted(path)))
+            .collect())
     }
 }
 

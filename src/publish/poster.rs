@@ -23,6 +23,7 @@ pub(crate) struct Poster {
     /// `None` under `--post never`.
     session: Option<Result<Session, Failure>>,
     options: Options,
+    config_path: Option<String>,
     /// Failures that do not stop the post. They wait for the redactor.
     warnings: Vec<Prose>,
 }
@@ -49,12 +50,17 @@ impl Poster {
         let mut runs = diagnoses.iter().flat_map(|diagnosis| &diagnosis.stack.runs);
         let is_apply = runs.any(|run| matches!(run.command, Command::Apply | Command::Destroy));
         let session = (options.when != When::Never).then(|| Session::open(&options, is_apply));
-        Self { session, options, warnings: Vec::new() }
+        Self { session, options, config_path: None, warnings: Vec::new() }
+    }
+
+    /// The config file in use, relative to the repository. With `--config` it can have any name.
+    #[must_use]
+    pub fn with_config(self, path: Option<&str>) -> Self {
+        Self { config_path: path.map(str::to_owned), ..self }
     }
 
     /// Applies the merge request's sign-off. Says whether the assessment may have changed.
     pub fn review(&mut self, assessment: &mut Assessment) -> bool {
-        let unchecked = |failure: &Failure| failure.sentences("Sign-off could not be checked, so the block stands");
         let sign_off_wanted = sign_off::is_wanted(assessment);
         let (gitlab, conversation, own_user) = match &self.session {
             Some(Ok(Session { gitlab, conversation: Some(conversation), own_user, .. })) => {
@@ -68,9 +74,11 @@ impl Poster {
         };
         let sign_off = SignOff { gitlab, conversation, own_user, options: &self.options };
         if sign_off_wanted && let Err(failure) = sign_off.apply(assessment) {
-            assessment.notices.push(unchecked(&failure));
+            assessment.notices.push(failure.sentences("Sign-off could not be checked, so the block stands"));
         }
-        match conversation.request.changes_to(gitlab, CONFIG_FILE) {
+        let is_config =
+            |path: &str| path.rsplit('/').next() == Some(CONFIG_FILE) || self.config_path.as_deref() == Some(path);
+        match conversation.request.changed_paths(gitlab, is_config) {
             Ok(files) if files.is_empty() => return sign_off_wanted,
             Ok(files) => assessment.notices.push(
                 prose!("This merge request changes ")
@@ -90,7 +98,7 @@ impl Poster {
         template: &CommentTemplate,
         redactor: &Redactor,
     ) -> bool {
-        let Self { session, options, warnings } = self;
+        let Self { session, options, warnings, .. } = self;
         let outcomes = match session {
             None => Vec::new(),
             Some(Err(failure)) => vec![Err(failure)],

@@ -180,4 +180,8 @@ fn the_comment_says_when_the_config_changes() {
     project.gitlab.state().changed_files.push("envs/.tfculprit.toml".to_owned());
     project.job(&[], &["clean.json"]);
     assert_has(&project.comment(), "changes `envs/.tfculprit.toml`");
+
+    project.workspace.write("7.tfculprit.toml", "");
+    project.job(&[], &["--config", "7.tfculprit.toml", "clean.json"]);
+    assert_has(&project.comment(), "changes `7.tfculprit.toml`");
 }
