@@ -17,7 +17,7 @@ pub(super) fn compare(
     blamed: Option<&BTreeSet<&str>>,
     redactor: &Redactor,
 ) -> (Vec<Attribute>, usize) {
-    let (before, after) = both(redactor, change.address.resource_type(), &change.before, &change.after);
+    let (before, after) = redactor.change(change.address.resource_type(), &change.before, &change.after);
     let mut comparison = Comparison { change, blamed, redactor, found: Vec::new(), omitted: 0 };
     let (forcing, others): (Vec<_>, Vec<_>) =
         names(&before, &after).into_iter().partition(|name| comparison.matters(&[(*name).to_owned()]));
@@ -76,7 +76,7 @@ impl Comparison<'_> {
 
     fn walk_texts(&mut self, path: &mut Vec<String>, old: &str, new: &str) {
         if let Some((old, new)) = document(old).zip(document(new)).filter(|(old, new)| old != new) {
-            let (old, new) = both(self.redactor, self.change.address.resource_type(), &old, &new);
+            let (old, new) = self.redactor.change(self.change.address.resource_type(), &old, &new);
             return self.walk(path, &old, &new);
         }
         self.add(path, || text_difference(old, new));
@@ -197,8 +197,4 @@ fn quoted(line: &str, skip: usize) -> String {
     let part: String = characters.by_ref().take(WIDTH).collect();
     let [head, tail] = [skip > 0, characters.next().is_some()].map(|is_cut| if is_cut { "…" } else { "" });
     format!("{head}{part:?}{tail}")
-}
-
-fn both(redactor: &Redactor, owner: &str, old: &Value, new: &Value) -> (Value, Value) {
-    (redactor.value(owner, old), redactor.value(owner, new))
 }
