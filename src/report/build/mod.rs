@@ -3,6 +3,7 @@
 mod attributes;
 mod changes;
 mod timeline;
+mod values;
 
 use std::cmp::Reverse;
 

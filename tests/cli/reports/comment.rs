@@ -85,7 +85,7 @@ fn a_sensitive_value_shows_that_it_changes_and_no_more() {
     for side in ["before_sensitive", "after_sensitive"] {
         change["change"][side] = json!({"pin": true, "same": true});
     }
-    assert_eq!(attribute_lines(change), ["pin: (sensitive) → (sensitive)"]);
+    assert_eq!(attribute_lines(change), ["pin: (sensitive) → (sensitive, changed)"]);
 }
 
 fn with_template(template: &str) -> Outcome {
