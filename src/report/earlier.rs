@@ -96,7 +96,7 @@ impl EarlierStack {
     pub(super) fn redacted(&self, redactor: &Redactor) -> Stack {
         let mut json = serde_json::to_value(&self.rest).expect("a stack has only string keys");
         redact_strings(&mut json, redactor);
-        let mut stack: Stack = serde_json::from_value(json).expect("any string is valid where a string was");
+        let mut stack: Stack = serde_json::from_value(json).expect("every enum has a variant for other strings");
         stack.notices.extend(self.notices.iter().map(|notice| Sentence::new(notice, redactor)));
         stack
     }

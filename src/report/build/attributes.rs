@@ -43,8 +43,7 @@ struct Comparison<'a> {
 
 impl Comparison<'_> {
     fn walk(&mut self, path: &mut Vec<String>, old: &Value, new: &Value) {
-        let is_hidden_in_text = matches!(new, Value::Sensitive(inner) if **inner == Value::NotShown);
-        if (old == new && !is_hidden_in_text) || self.is_noise(path, old, new) {
+        if old == new || self.is_noise(path, old, new) {
             return;
         }
         match (old, new) {

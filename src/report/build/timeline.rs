@@ -40,7 +40,7 @@ pub(super) fn of(runs: &[Run], redactor: &Redactor) -> Option<Timeline> {
 
 /// Reads matter only in a run that never got past them, and there only if the log shows how they ended.
 fn worth_showing(run: &Run) -> Vec<(OperationState, &model::Operation)> {
-    let only_reads = |operation: &model::Operation| matches!(operation.verb, Verb::Read | Verb::Refresh);
+    let only_reads = |operation: &model::Operation| !operation.verb.writes();
     let reads_matter = run.outcome != Outcome::Succeeded && run.operations.iter().all(only_reads);
     let state = |operation: &model::Operation| match operation.state {
         model::OperationState::Completed if only_reads(operation) && !reads_matter => None,
