@@ -25,9 +25,15 @@ pub(super) fn compare(
         let (old, new, mut path) = (before.get(name), after.get(name), vec![name.to_owned()]);
         let count = comparison.found.len();
         comparison.walk(&mut path, old, new);
-        // Plan text shows a hidden value as the same on both sides.
         if comparison.found.len() == count && comparison.forces(&path) {
             comparison.add(&path, || (shown(old), shown(new)));
+        }
+    }
+    // Plan text shows a hidden value as the same on both sides. If nothing else differs, it is what changes.
+    if comparison.found.is_empty() && change.action == Action::Update {
+        let is_hidden = |value: &Value| matches!(value, Value::Sensitive(inner) if **inner == Value::NotShown);
+        for (name, value) in after.members().filter(|(_, value)| is_hidden(value)) {
+            comparison.add(&[name.to_owned()], || (shown(value), shown(value)));
         }
     }
     (comparison.found, comparison.omitted)
@@ -100,7 +106,8 @@ impl Comparison<'_> {
             return false;
         }
         let is_default = *old == Value::Bool(false) || matches!(old, Value::Number(number) if number == "0");
-        let is_recomputed = self.change.action == Action::Replace && *new.unmarked() == Value::Unknown;
+        let is_unknown = *new.unmarked() == Value::Unknown || (old.is_empty() && new.has_unknown());
+        let is_recomputed = is_unknown && self.change.action == Action::Replace;
         let mirrors_a_tag = matches!(path, [all, tag] if all == "tags_all"
             && self.change.before.get("tags").get(tag) != self.change.after.get("tags").get(tag));
         ((old.is_empty() || is_default) && new.is_empty()) || (is_recomputed && !self.matters(path)) || mirrors_a_tag

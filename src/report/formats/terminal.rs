@@ -172,7 +172,7 @@ impl Console {
     }
 
     fn indented(&mut self, text: &str, by: usize) -> io::Result<()> {
-        text.lines().try_for_each(|line| writeln!(self.out, "{:by$}{line}", ""))
+        text.lines().try_for_each(|line| writeln!(self.out, "{}", format!("{:by$}{line}", "").trim_end()))
     }
 
     fn paint(&self, style: Style, text: &str) -> String {

@@ -117,7 +117,7 @@ pub(super) fn changes(changes: &[Change], most: usize) -> String {
             continue;
         }
         let has_attributes = group[0].attributes.as_ref().is_some_and(|attributes| !attributes.is_empty());
-        if has_attributes && !lines.is_empty() {
+        if lines.last().is_some_and(|last: &String| has_attributes || last.starts_with("     ")) {
             lines.push(String::new());
         }
         for alike in group[..share].chunk_by(|one, next| one.attributes == next.attributes) {
