@@ -65,9 +65,10 @@ fn verdict_words(verdict: Verdict) -> &'static str {
     }
 }
 
+/// `root` is what the top of a repository is called, which tells no one anything.
 fn name_in_brackets(stack: &Stack) -> Prose {
     match stack.name.as_str() {
-        "" | "." => Prose::default(),
+        "root" => Prose::default(),
         name => prose!(" (`{}`)", name),
     }
 }
