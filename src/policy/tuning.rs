@@ -21,7 +21,7 @@ macro_rules! overlay {
         adjust(&mut settings.deletions, &layer.thresholds.deletions);
         settings.more_stateful.extend(patterns(&layer.stateful.add));
         settings.not_stateful.extend(patterns(&layer.stateful.remove));
-        settings.protected.extend(patterns(&layer.protected.addresses));
+        settings.protected.extend(layer.protected.addresses.iter().flat_map(|text| address_patterns(text)));
         settings.ignored_drift.extend(layer.ignored_drift.iter().flat_map(ignored_drift));
         settings.time_limits.extend(broadest_first(&layer.time_limits).map(|(types, limit)| (types, limit.0)));
         settings.signatures.splice(0..0, layer.signatures.iter().map(signature));
@@ -61,6 +61,12 @@ fn patterns(texts: &[String]) -> impl Iterator<Item = Pattern> {
     texts.iter().map(|text| Pattern::new(text))
 }
 
+/// As with `-target`, naming a resource or a module names its instances and all that is in it.
+pub(super) fn address_patterns(text: &str) -> impl Iterator<Item = Pattern> {
+    let endings: &[_] = if text.ends_with('*') { &[""] } else { &["", "[*", ".*"] };
+    endings.iter().map(move |ending| Pattern::new(&format!("{text}{ending}")))
+}
+
 fn adjust(threshold: &mut Threshold, given: &config::Threshold) {
     threshold.count = given.count.map_or(threshold.count, usize::from);
     threshold.share_from = given.share_from.map_or(threshold.share_from, usize::from);
@@ -72,7 +78,7 @@ fn ignored_drift(entry: &config::IgnoredDrift) -> Vec<IgnoredDrift> {
     let of_address = |address: Pattern| {
         attributes.iter().map(move |attribute| IgnoredDrift { address: address.clone(), attribute: attribute.clone() })
     };
-    patterns(&entry.addresses).flat_map(of_address).collect()
+    entry.addresses.iter().flat_map(|text| address_patterns(text)).flat_map(of_address).collect()
 }
 
 fn signature(entry: &config::Signature) -> TeamSignature {

@@ -10,6 +10,7 @@ use toml::Spanned;
 
 use super::config::Waiver;
 use super::config_file::ConfigFile;
+use super::tuning::address_patterns;
 use super::{Ruling, stopped_the_run};
 use crate::model::{Address, Finding, Level, Location, Pattern, Prose, Rule, Snippet, counted, prose};
 use crate::rules::Settings;
@@ -37,7 +38,7 @@ struct Entry<'a> {
 pub(super) struct StackWaivers<'a, 'b> {
     stack: &'b str,
     entries: &'b mut [Entry<'a>],
-    by_address: FxHashMap<(Rule, String), Vec<usize>>,
+    by_address: FxHashMap<String, Vec<usize>>,
     by_pattern: Vec<(Pattern, usize)>,
     for_whole_findings: Vec<usize>,
 }
@@ -78,8 +79,8 @@ impl<'a> Ledger<'a> {
             }
             for pattern in entry.waiver.addresses.iter().flatten() {
                 match only_match(pattern) {
-                    Some(address) => by_address.entry((entry.waiver.rule.0, address)).or_default().push(position),
-                    None => by_pattern.push((Pattern::new(pattern), position)),
+                    Some(address) => by_address.entry(address).or_default().push(position),
+                    None => by_pattern.extend(address_patterns(pattern).map(|pattern| (pattern, position))),
                 }
             }
         }
@@ -153,7 +154,8 @@ impl StackWaivers<'_, '_> {
         let patterns: Vec<_> = self.by_pattern.iter().filter(|(_, position)| fits(position)).collect();
         let mut left = BTreeSet::new();
         for address in ruling.finding.subjects.iter().map(|subject| &subject.address) {
-            let named = self.by_address.get(&(rule, address.to_string())).into_iter().flatten().copied().filter(fits);
+            let named =
+                with_containers(address).filter_map(|name| self.by_address.get(name)).flatten().copied().filter(fits);
             let matched = patterns.iter().filter(|(pattern, _)| pattern.matches(address.as_str())).map(|entry| entry.1);
             let covering: Vec<_> = named.chain(matched).collect();
             if covering.is_empty() && !is_wholly_covered {
@@ -170,6 +172,12 @@ impl Entry<'_> {
         let until = self.waiver.expires.as_ref().map(|day| format!(" until {}", day.0)).unwrap_or_default();
         prose!("Waived{} by `{}`: {}.", until, self.location, self.waiver.reason.0.trim_end_matches('.'))
     }
+}
+
+/// The address, and those of the resource and the modules that it is in.
+fn with_containers(address: &Address) -> impl Iterator<Item = &str> {
+    let text = address.as_str();
+    text.match_indices(['.', '[']).map(|(end, _)| &text[..end]).chain([text])
 }
 
 /// Fewer addresses than this could not have made the finding, however small the state.
