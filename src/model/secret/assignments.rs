@@ -70,6 +70,8 @@ impl<'a> Assignment<'a> {
             return false;
         }
         match self.sign {
+            // JSON quotes its strings.
+            sign if sign.contains(r#"":"#) => false,
             "=" => true,
             "= " => false,
             sign if sign.contains('=') => !word.split_once('(').is_some_and(|(function, _)| is_wordlike(function)),
