@@ -85,7 +85,7 @@ fn settings_reach_the_rules() {
 #[test]
 fn a_team_can_name_its_own_errors() {
     let workspace = Workspace::new();
-    workspace.write("apply.log", "Error: change freeze until 2031-01-05\n");
+    workspace.write("apply.log", "acme_service.api: Creating...\n\nError: change freeze until 2031-01-05\n");
     workspace.write(CONFIG, "[[signatures]]\npattern = 'change freeze'\nrule = 'busy'\nfix = 'Wait for January.'");
     let outcome = workspace.check(&["apply.log"]);
     assert_eq!(outcome.rules(), ["busy"]);

@@ -126,8 +126,8 @@ fn failed_apply(detail: &str) -> String {
 /// In each, `§` stands for the secret.
 const LOG_LINES: &[&str] = &[
     r#"2031-01-05T10:00:00.000Z [INFO]  CLI args: []string{"terraform", "apply", "-var", "db_password=§"}"#,
-    "2031-01-05T10:00:01.000Z [DEBUG] provider.acme: Action=Create&MasterUserPassword=§&Port=5432",
-    r#"2031-01-05T10:00:01.000Z [DEBUG] provider.acme: {"Name": "api", "SecretString": "§"}"#,
+    "2031-01-05T10:00:01.000Z [DEBUG] provider.terraform-provider-acme_v1.0.0: Action=Create&MasterUserPassword=§&Port=5432",
+    r#"2031-01-05T10:00:01.000Z [DEBUG] provider.terraform-provider-acme_v1.0.0: {"Name": "api", "SecretString": "§"}"#,
     r#"acme_service.api (local-exec): Executing: ["/bin/sh" "-c" "migrate postgres://app:§@db/app"]"#,
 ];
 

@@ -9,7 +9,9 @@ mod shapes;
 
 use std::hash::BuildHasher;
 use std::ops::Range;
+use std::sync::LazyLock;
 
+use aho_corasick::AhoCorasick;
 use percent_encoding::percent_decode_str;
 use rustc_hash::{FxBuildHasher, FxHashSet};
 
@@ -17,6 +19,15 @@ pub(crate) use encoded::{base64_bytes, unpacked_text};
 pub(crate) use names::{Secrecy, is_wordlike};
 
 use super::Value;
+
+/// A log has millions of lines, and only those with one of these are searched.
+#[rustfmt::skip]
+const LINE_HINTS: &[&str] = &[
+    "assw", "ASSW", "_pass", "_PASS", "ecret", "ECRET", "oken", "OKEN", "_key", "_KEY", "piKey", "essKey", "ateKey",
+    "Bearer", "Basic", "@", "-var", "$ ", "Executing: ", "running command",
+];
+/// Keeps memory bounded on any log.
+const MOST_FROM_LINES: usize = 100_000;
 
 #[derive(Clone, Debug, Default)]
 pub(crate) struct Secrets {
@@ -26,20 +37,6 @@ pub(crate) struct Secrets {
 }
 
 impl Secrets {
-    /// A log line is worth `gather_from_line` if it holds one of these.
-    pub const NEEDLES: &[&str] = &[
-        "CLI args",
-        "assword",
-        "ASSWORD",
-        "SecretString",
-        "Security-Token: ",
-        "TF_VAR_",
-        "Executing: [",
-        "SECRET",
-        "_TOKEN=",
-        "ecretAccessKey",
-    ];
-
     /// Takes what is marked sensitive among a resource's attributes, and what their names suggest is secret.
     pub fn gather_from_value(&mut self, resource_type: &str, attributes: &Value) {
         self.gather(resource_type, attributes, Secrecy::Open);
@@ -52,17 +49,11 @@ impl Secrets {
 
     /// Takes the credentials in a line of a log: command lines, request bodies, headers, URLs.
     pub fn gather_from_line(&mut self, line: &str) {
-        for found in credentials_in(line).into_iter().filter_map(|range| line.get(range)) {
-            if !self.keep(found) {
-                continue;
-            }
-            // A request body has it escaped, and it may be a document with a password inside.
-            let unescaped = serde_json::from_str(&format!("\"{found}\"")).unwrap_or_else(|_| found.to_owned());
-            for plain in [&unescaped, &*percent_decode_str(&unescaped).decode_utf8_lossy()] {
-                self.keep(plain);
-                self.texts
-                    .extend(credentials_in(plain).into_iter().filter_map(|range| plain.get(range)).map(str::to_owned));
-            }
+        static FINDER: LazyLock<AhoCorasick> =
+            LazyLock::new(|| AhoCorasick::new(LINE_HINTS).expect("the hints are few"));
+        // Each request to AWS has a signature of its own, which nothing copies.
+        if FINDER.is_match(line) && !line.contains("AWS4-HMAC") && self.texts.len() < MOST_FROM_LINES {
+            self.gather_from_text(line);
         }
     }
 
@@ -106,9 +97,24 @@ impl Secrets {
                 self.keep(&decoded);
             }
             // Not `gather_inside`: a crafted archive can unpack to itself.
-            self.gather_from_line(&decoded);
+            self.gather_from_text(&decoded);
         } else {
-            self.gather_from_line(text);
+            self.gather_from_text(text);
+        }
+    }
+
+    fn gather_from_text(&mut self, text: &str) {
+        for found in credentials_in(text).into_iter().filter_map(|range| text.get(range)) {
+            if !self.keep(found) {
+                continue;
+            }
+            // A request body has it escaped, and it may be a document with a password inside.
+            let unescaped = serde_json::from_str(&format!("\"{found}\"")).unwrap_or_else(|_| found.to_owned());
+            for plain in [&unescaped, &*percent_decode_str(&unescaped).decode_utf8_lossy()] {
+                self.keep(plain);
+                self.texts
+                    .extend(credentials_in(plain).into_iter().filter_map(|range| plain.get(range)).map(str::to_owned));
+            }
         }
     }
 
