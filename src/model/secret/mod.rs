@@ -77,7 +77,8 @@ impl Secrets {
                 }
             }
             Value::Text(text) | Value::Number(text) if secrecy.hides(text) => {
-                if self.keep(text) {
+                let is_new = self.keep(text);
+                if is_new {
                     self.gather_inside(text, Secrecy::Suspected);
                 }
             }

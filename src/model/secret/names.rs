@@ -64,8 +64,8 @@ pub(super) fn is_secret_name(name: &str) -> bool {
             "token" | "tokens" if is_ticket(previous) => false,
             "key" | "keys" => is_secret || unlocks(previous) || (is_variable && !identifies(previous)),
             "string" | "strings" => is_secret || previous == "connection",
-            "pass" | "pw" | "pwd" | "auth" | "authorization" | "cookie" | "signature" | "sig" | "pat" | "sas"
-            | "salt" => is_secret || words.peek().is_none(),
+            "pass" | "pw" | "pwd" | "psw" | "auth" | "authorization" | "cookie" | "signature" | "sig" | "pat"
+            | "sas" | "salt" => is_secret || words.peek().is_none(),
             "passwd" | "passphrase" | "passwords" | "secrets" | "tokens" | "credential" | "credentials" | "creds"
             | "psk" | "dsn" | "kubeconfig" | "webhook" => true,
             _ if ["password", "secret", "token", "apikey"].iter().any(|end| word.ends_with(end)) => true,
@@ -98,7 +98,7 @@ fn describes(word: &str) -> bool {
         word,
         "id" | "ids" | "identifier" | "arn" | "arns" | "name" | "names" | "namespace" | "prefix" | "ref" | "from"
             | "file" | "path" | "dir" | "stdin" | "source" | "provider" | "helper" | "manager" | "store" | "location"
-            | "region" | "endpoint" | "uri" | "host" | "port" | "user" | "username" | "email" | "role" | "project"
+            | "region" | "endpoint" | "uri" | "host" | "port" | "user" | "usr" | "username" | "email" | "role" | "project"
             | "type" | "kind" | "mode" | "method" | "format" | "algorithm" | "spec" | "usage" | "engine" | "scope"
             | "scopes" | "policy" | "permissions" | "version" | "versions" | "stage" | "status" | "state" | "enabled"
             | "required" | "length" | "size" | "count" | "limit" | "age" | "ttl" | "days" | "seconds" | "period"

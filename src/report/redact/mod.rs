@@ -52,20 +52,18 @@ impl Redactor {
         Redacted(self.masked(raw, &mut |_| MASK))
     }
 
-    /// Two versions of a text, to be diffed. A secret that only the new one has gets a mask of its own.
-    pub fn texts(&self, old: &str, new: &str) -> (Redacted, Redacted) {
-        versions(old, new, |raw, mask| Redacted(self.masked(raw, mask)))
-    }
-
-    /// A copy of a resource's attributes that is safe to diff and show. Whatever is marked sensitive, or looks it by
-    /// its name, becomes `Sensitive` around a digest, and secrets inside other strings are masked.
-    pub fn value(&self, resource_type: &str, raw: &Value) -> Value {
-        self.masked_value(resource_type, raw, Secrecy::Open, &mut |_| MASK)
-    }
-
-    /// `value` for both sides of a change, with the masks of `texts`.
+    /// Copies of a resource's old and new attributes that are safe to diff and show.
+    ///
+    /// Whatever is marked sensitive, or looks it by its name, becomes `Sensitive` around a digest. Secrets inside other
+    /// strings are masked, and one that only the new side has gets a mask of its own. So what differed still differs.
     pub fn change(&self, resource_type: &str, before: &Value, after: &Value) -> (Value, Value) {
-        versions(before, after, |raw, mask| self.masked_value(resource_type, raw, Secrecy::Open, mask))
+        let mut old = FxHashSet::default();
+        let before = self.masked_value(resource_type, before, Secrecy::Open, &mut |secret| {
+            old.insert(secret.to_owned());
+            MASK
+        });
+        let mut mask = |secret: &[u8]| if old.is_empty() || old.contains(secret) { MASK } else { CHANGED_MASK };
+        (before, self.masked_value(resource_type, after, Secrecy::Open, &mut mask))
     }
 
     fn masked_value(&self, resource_type: &str, raw: &Value, secrecy: Secrecy, mask: Mask) -> Value {
@@ -129,15 +127,6 @@ fn environment() -> Secrets {
     secrets
 }
 
-fn versions<Raw: ?Sized, Safe>(old: &Raw, new: &Raw, redact: impl Fn(&Raw, Mask) -> Safe) -> (Safe, Safe) {
-    let mut in_old = FxHashSet::default();
-    let old = redact(old, &mut |secret| {
-        in_old.insert(secret.to_owned());
-        MASK
-    });
-    (old, redact(new, &mut |secret| if in_old.is_empty() || in_old.contains(secret) { MASK } else { CHANGED_MASK }))
-}
-
 /// In order, with those that overlap or touch joined.
 fn merged(mut ranges: Vec<Range<usize>>) -> Vec<Range<usize>> {
     ranges.sort_unstable_by_key(|range| range.start);
@@ -163,19 +152,6 @@ impl Redacted {
             return self;
         }
         Self(self.0.chars().take(characters.saturating_sub(1)).chain(['…']).collect())
-    }
-
-    /// Our own words: nothing that was read can be `'static`.
-    pub fn literal(text: &'static str) -> Self {
-        Self(text.to_owned())
-    }
-
-    pub fn lines(&self) -> impl Iterator<Item = Self> {
-        self.0.lines().map(|line| Self(line.to_owned()))
-    }
-
-    pub fn join(parts: impl IntoIterator<Item = Self>, separator: &'static str) -> Self {
-        Self(parts.into_iter().map(|part| part.0).collect::<Vec<_>>().join(separator))
     }
 }
 

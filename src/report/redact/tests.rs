@@ -154,8 +154,9 @@ fn a_diff_can_tell_that_a_hidden_value_changed() {
 
 #[test]
 fn types_and_pairs_say_what_is_secret() {
-    let is_hidden =
-        |resource_type, attributes| Redactor::default().value(resource_type, &Value::from(attributes)).has_sensitive();
+    let is_hidden = |resource_type, attributes| {
+        Redactor::default().change(resource_type, &Value::Null, &Value::from(attributes)).1.has_sensitive()
+    };
     assert!(is_hidden("aws_ssm_parameter", json!({"type": "SecureString", "value": "x"})));
     assert!(is_hidden("kubernetes_secret", json!({"data": {"name": "x"}})));
     assert!(is_hidden("helm_release", json!({"set": [{"name": "auth.rootPassword", "value": "x"}]})));
