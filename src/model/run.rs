@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use jiff::Timestamp;
+use jiff::{SignedDuration, Timestamp};
 use rustc_hash::FxHashSet;
 
 use super::{Address, Location, Plan, Secrets};
@@ -22,6 +22,8 @@ pub(crate) struct Run {
     pub applying: bool,
     /// The plan that it printed. Taken out when the stack is put together.
     pub plan: Option<Plan>,
+    /// It got as far as printing one, whole or not.
+    pub printed_plan: bool,
     /// In the order they began.
     pub operations: Vec<Operation>,
     /// Planned, or seen waiting, but never begun.
@@ -236,4 +238,14 @@ impl Verb {
     pub fn writes(self) -> bool {
         matches!(self, Self::Create | Self::Update | Self::Delete)
     }
+}
+
+/// `None` unless both times are known and in order.
+pub(crate) fn between(start: Option<Timestamp>, end: Option<Timestamp>) -> Option<Duration> {
+    end?.duration_since(start?).try_into().ok()
+}
+
+/// Whole seconds, as Terraform prints them: `1h2m3s`.
+pub(crate) fn spelled(time: Duration) -> String {
+    format!("{:#}", SignedDuration::from_secs(time.as_secs().try_into().unwrap_or(i64::MAX))).replace(' ', "")
 }

@@ -1,6 +1,58 @@
-use super::Settings;
-use crate::model::{Diagnosis, Finding};
+//! Runs that hung, were stopped or did not finish. Nothing here rests on the words of an error.
 
-pub(super) fn check(_diagnosis: &Diagnosis, _settings: &Settings) -> Vec<Finding> {
-    Vec::new()
+mod incomplete;
+mod interrupted;
+mod prompt;
+mod stall;
+
+use super::Settings;
+use crate::model::{Command, Diagnosis, Finding, Operation, Outcome, Run, Stack, Standing, Verb};
+
+/// How many resources a sentence names.
+const LISTED: usize = 5;
+
+pub(super) fn check(diagnosis: &Diagnosis, _settings: &Settings) -> Vec<Finding> {
+    let stack = &diagnosis.stack;
+    // Where we ran the command ourselves, its exit status says more than a log that shows no end.
+    let exited_well = stack.supervision.as_ref().is_some_and(|child| !child.failed);
+    let mut findings = Vec::new();
+    for (at, run) in stack.runs.iter().enumerate().filter(|_| !exited_well) {
+        let mut of_run = judge(stack, run);
+        if !of_run.is_empty() && run.is_recovered_by(&stack.runs[at + 1..]) {
+            of_run.iter_mut().for_each(|finding| finding.standing = Standing::Recovered);
+        }
+        findings.extend(of_run);
+    }
+    let is_explained = !findings.is_empty() || stack.runs.iter().any(|run| run.errors().next().is_some());
+    findings.extend(incomplete::of_plan(stack, is_explained));
+    findings
+}
+
+/// The first finding of a run tells the story, and those after it are brief.
+fn judge(stack: &Stack, run: &Run) -> Vec<Finding> {
+    if run.outcome == Outcome::Succeeded {
+        return incomplete::of_cut_log(stack, run).into_iter().collect();
+    }
+    let mut findings: Vec<_> = prompt::check(run).or_else(|| stall::check(run)).into_iter().collect();
+    let is_abandoned = run.outcome == Outcome::Unfinished && run.open_prompt.is_none();
+    let is_planning =
+        !run.applying && (run.command == Command::Plan || !run.printed_plan && !run.operations.is_empty());
+    if run.interrupted || is_abandoned && !is_planning {
+        findings.push(interrupted::finding(run, !findings.is_empty()));
+    }
+    if is_abandoned && is_planning && !run.printed_plan {
+        findings.extend(incomplete::of_run(stack, run, !findings.is_empty()));
+    }
+    findings
+}
+
+/// As in "was still being created".
+fn participle(operation: &Operation) -> &'static str {
+    match operation.verb {
+        Verb::Create => "created",
+        Verb::Update => "updated",
+        Verb::Delete => "destroyed",
+        Verb::Read | Verb::Refresh => "read",
+        Verb::Import => "imported",
+    }
 }

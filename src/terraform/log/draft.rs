@@ -165,7 +165,7 @@ impl Draft {
         }
         run.diagnostics = blame::name_resources(printed, &timeline.operations);
         run.operations = timeline.operations;
-        (run.plan, run.outcome) = (plan, outcome);
+        (run.printed_plan, run.plan, run.outcome) = (plan.is_some(), plan, outcome);
         if run.command == Command::Unknown && (run.plan.is_some() || !run.operations.is_empty()) {
             run.command = Command::Plan;
         }

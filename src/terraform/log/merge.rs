@@ -83,6 +83,7 @@ pub(super) fn join(mut main: Run, aside: Run) -> Run {
         (Some(one), Some(other)) => Some(plan_merge::merge(one, other)),
         (one, other) => one.or(other),
     };
+    main.printed_plan |= aside.printed_plan;
     join_operations(&mut main.operations, aside.operations);
     main.secrets.extend(&aside.secrets);
     main.grace_period_exceeded |= aside.grace_period_exceeded;

@@ -1,12 +1,10 @@
 //! The operations of one run, as one witness reports them.
 
-use std::time::Duration;
-
 use jiff::Timestamp;
 use rustc_hash::FxHashMap;
 
 use super::progress::{Progress, Step};
-use crate::model::{Address, Location, Operation, OperationState, Verb};
+use crate::model::{Address, Location, Operation, OperationState, Verb, between};
 
 #[derive(Clone, Default)]
 pub(super) struct Timeline {
@@ -55,10 +53,6 @@ impl Timeline {
                 if is_running { operation.elapsed.max(measured) } else { operation.elapsed.or(measured) };
         }
     }
-}
-
-pub(super) fn between(start: Option<Timestamp>, end: Option<Timestamp>) -> Option<Duration> {
-    end?.duration_since(start?).try_into().ok()
 }
 
 /// Marks as completed whatever the log left open, for when it goes on to show that all of it succeeded.

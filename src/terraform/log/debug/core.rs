@@ -11,6 +11,17 @@ use crate::terraform::log::progress::Step;
 const MOST_ERRORS: usize = 5000;
 const WRITES: [Verb; 3] = [Verb::Create, Verb::Update, Verb::Delete];
 
+/// A visit is logged before it gets its turn among the ten that may run. These come once it has.
+const READ_BEGINS: [&[u8]; 3] = [
+    b"readResourceInstanceState: reading state for ",
+    b"EvalReadState: reading state for ",
+    b"readDataSource: Re-validating config for ",
+];
+
+fn read_of(address: &Address) -> Verb {
+    if address.is_data() { Verb::Read } else { Verb::Refresh }
+}
+
 impl DebugLog {
     pub(super) fn read_trace(&mut self, record: &Record<'_>, place: Place<'_>) {
         let message = record.message;
@@ -19,9 +30,11 @@ impl DebugLog {
             let time = self.time(record.stamp);
             self.waits.record(words, time, || place.origin());
         } else if let Some(words) = message.strip_prefix(b"vertex ") {
-            if words.ends_with(b")") || words.ends_with(b"visit complete") || words.ends_with(b"with errors") {
-                self.read_visit(&mend(words, true), record, place);
+            if words.ends_with(b"visit complete") || words.ends_with(b"visit complete, with errors") {
+                self.end_visit(&mend(words, true), record, place);
             }
+        } else if let Some(address) = READ_BEGINS.iter().find_map(|words| message.strip_prefix(*words)) {
+            self.begin_read(address, record, place);
         } else if let Some(words) = message.strip_prefix(b"dag/walk: upstream of ") {
             self.skipped.extend(split_name(&mend(words, true)).and_then(|(name, _)| Vertex::named(name)));
         } else if message.starts_with(b"statemgr.Filesystem: unlocking") {
@@ -29,31 +42,28 @@ impl DebugLog {
         }
     }
 
-    fn read_visit(&mut self, words: &str, record: &Record<'_>, place: Place<'_>) {
-        let Some((name, event)) = split_name(words) else { return };
-        let (begins, ends) = (event.starts_with(": starting visit"), event.starts_with(": visit complete"));
-        if !begins && !ends {
+    fn begin_read(&mut self, address: &[u8], record: &Record<'_>, place: Place<'_>) {
+        (self.is_seen, self.shows_visits, self.is_winding_down) = (true, true, false);
+        if self.walk != Walk::Reading {
             return;
         }
+        let Some(address) = Address::parse(mend(address, true).trim()) else { return };
+        // Before 0.14 the refresh has a walk of its own, and planning visits each instance again.
+        let verb = read_of(&address);
+        if self.timeline.get(&address, verb).is_none() {
+            self.step(address, verb, Step::Begin, record, place);
+        }
+    }
+
+    fn end_visit(&mut self, words: &str, record: &Record<'_>, place: Place<'_>) {
+        let Some((name, event)) = split_name(words) else { return };
         (self.is_seen, self.shows_visits) = (true, true);
-        self.is_winding_down = ends && name == "root" && self.live_plugins == 0;
-        // A block is visited under the same name as its only instance, but as another kind of node.
-        let is_instance = event.contains("Instance") || event.contains("NodeRefreshableDataResourceI");
-        if self.walk == Walk::Other || begins && (!is_instance || self.walk == Walk::Applying) {
+        self.is_winding_down = name == "root" && self.live_plugins == 0;
+        if self.walk == Walk::Other {
             return;
         }
         let Some(Vertex { address, is_block: false, is_destroy }) = Vertex::named(name) else { return };
-        let read = if address.is_data() { Verb::Read } else { Verb::Refresh };
-        if begins {
-            if event.contains("NodeApplyable") || event.contains("NodeDestroy") {
-                return self.begin_walk(Walk::Applying);
-            }
-            // Before 0.14 the refresh has a walk of its own, and planning visits each instance again.
-            if self.timeline.get(&address, read).is_none_or(|earlier| earlier.started.is_none()) {
-                self.step(address, read, Step::Begin, record, place);
-            }
-            return;
-        }
+        let read = read_of(&address);
         let verbs = if is_destroy { &[Verb::Delete][..] } else { &[Verb::Create, Verb::Update, read] };
         let is_running = |verb: &&Verb| {
             let state = self.timeline.get(&address, **verb).map(|operation| operation.state);
@@ -154,7 +164,7 @@ impl DebugLog {
         let Some((address, _)) = subject.and_then(|(_, rest)| Address::parse_prefix(rest)) else { return };
         self.is_seen = true;
         if !self.run.applying && !self.shows_visits {
-            let verb = if address.is_data() { Verb::Read } else { Verb::Refresh };
+            let verb = read_of(&address);
             self.step(address, verb, Step::Complete, record, place);
         }
     }

@@ -5,8 +5,7 @@ use std::time::Duration;
 use jiff::Timestamp;
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use crate::model::{Address, Location, quoted_length};
-use crate::terraform::log::timeline::between;
+use crate::model::{Address, Location, between, quoted_length};
 
 /// A blocked vertex says so every five seconds. Older lines name waits that have ended.
 const ROUND: Duration = Duration::from_secs(6);

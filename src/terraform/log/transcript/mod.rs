@@ -14,9 +14,11 @@ use super::diagnostic::{DiagnosticReader, Printed};
 use super::draft::{self, Draft, Errors, PlanStage};
 use super::invocation::Invocation;
 use super::progress::{Progress, Step};
-use super::timeline::between;
+
 use crate::input::lines::Stamp;
-use crate::model::{Command, JobStop, Location, Operation, OperationState, Outcome, Run, Secrets, StopKind, Verb};
+use crate::model::{
+    Command, JobStop, Location, Operation, OperationState, Outcome, Run, Secrets, StopKind, Verb, between,
+};
 
 /// Beyond this, a run that has no plan gives way to a later one that ended in the same way.
 const MOST_RUNS: usize = 200;
