@@ -191,7 +191,7 @@ impl Run {
     /// Whether the error says only that the run was told to stop.
     pub fn is_fallout(&self, error: &Diagnostic) -> bool {
         const ALWAYS: [&str; 2] = ["execution halted", "operation canceled"];
-        const ONCE_STOPPED: [&str; 7] = [
+        const ONCE_STOPPED: &[&str] = &[
             "context canceled",
             "Plugin did not respond",
             "transport is closing",
@@ -199,6 +199,9 @@ impl Run {
             "RequestCanceled",
             "interrupted",
             "signal: interrupt",
+            "signal: terminated",
+            "signal: killed",
+            "error reading from server: EOF",
         ];
         ALWAYS.contains(&error.summary.as_str())
             || self.interrupted
@@ -211,6 +214,8 @@ impl Run {
         let touched: FxHashSet<_> = self.operations.iter().map(|operation| &operation.address).collect();
         later.iter().filter(|run| run.outcome == Outcome::Succeeded).any(|run| {
             let same_work = match (self.command, run.command) {
+                // Files come in no telling order, and a lone error does not say which command it is from.
+                (Unknown, _) if run.origin.file != self.origin.file => false,
                 (one, other) if one == other => true,
                 (Init | Validate | Plan | Unknown, Apply | Destroy) | (Init | Validate | Unknown, Plan) => true,
                 (Unknown, Init) => self.errors().any(|error| error.detail.contains(" init")),

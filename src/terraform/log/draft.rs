@@ -115,6 +115,7 @@ impl Draft {
             self.run.omitted_errors += usize::from(*is_error);
             return;
         }
+
         self.printed_bytes += summary.len() + detail.len();
         self.fingerprints.insert(fingerprint);
         self.printed.push(printed);

@@ -5,6 +5,7 @@
 
 mod anchor;
 mod blame;
+
 mod debug;
 mod diagnostic;
 mod draft;

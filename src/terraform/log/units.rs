@@ -176,7 +176,7 @@ impl Units {
         }
         log.runs.iter_mut().for_each(|run| run.is_tofu |= self.is_tofu);
         if let Some(run) = log.runs.iter_mut().max_by_key(|run| run.outcome != Outcome::Succeeded) {
-            run.secrets = self.secrets;
+            run.secrets.extend(&self.secrets);
         }
         log
     }

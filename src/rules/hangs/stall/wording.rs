@@ -70,7 +70,10 @@ impl Stall<'_> {
         let (address, doing) = (&culprit.address, participle(culprit));
         if !culprit.is_open() {
             let kind = address.resource_type();
-            return prose!("The request was for a `{}`, and no other resource of that type is unaccounted for.", kind);
+            return prose!(
+                "The request was for the type `{}`, and no other resource of that type is unaccounted for.",
+                kind
+            );
         }
         let since =
             culprit.started.filter(|_| self.run.last_seen.is_some()).map(|time| format!(" from {}", clock(time)));
@@ -128,7 +131,9 @@ impl Stall<'_> {
             return None;
         }
         let unnamed = match self.call.and_then(|call| call.resource_type.as_ref()) {
-            Some(kind) => prose!("The request was for a `{}`, but this log does not say which.", kind),
+            Some(kind) => {
+                prose!("The request was for the type `{}`, but this log does not say for which resource.", kind)
+            }
             None => prose!("This log does not say which resource made the call."),
         };
         let names = Prose::list(self.suspects.iter().map(|suspect| &suspect.address), LISTED);

@@ -1,7 +1,7 @@
 //! Pairs providers' requests with their answers, to find the ones that had none.
 
 use jiff::Timestamp;
-use memchr::memmem;
+
 use rustc_hash::FxHashMap;
 
 use crate::model::{Call, Location};
@@ -115,11 +115,6 @@ impl Fields {
             (_, method) => method.clone().unwrap_or_default(),
         }
     }
-}
-
-/// The body that a record gives as a field, on one line.
-pub(super) fn inline_body(line: &[u8]) -> Option<&[u8]> {
-    memmem::find(line, b".body=\"").map(|at| value(&line[at + 6..]))
 }
 
 fn value(text: &[u8]) -> &[u8] {

@@ -112,6 +112,7 @@ impl DebugLog {
             (self.run.interrupted, self.run.interrupts) = (true, 1);
         } else if let Some((name, rest)) = after("vertex ").and_then(split_name) {
             if let Some(summary) = rest.strip_prefix(" error: ") {
+                secrets.gather_from_line(summary);
                 self.fail(Vertex::named(name), summary, record, place);
             }
         } else if let Some(rest) = after("Provider ") {

@@ -163,14 +163,10 @@ impl DebugLog {
         // Old providers put a time and a level of their own first.
         let inner = record.message.get("2006/01/02 15:04:05 ".len()..).and_then(record::split_level);
         let message = mend(inner.map_or(record.message, |(_, message)| message), false);
-        if let Some(body) = record.json.and_then(|json| json.body.as_ref()) {
-            body.lines().for_each(|line| secrets.gather_from_line(line));
-        }
         // The AWS provider masks its own headers, and they are most of what it logs.
-        match message.starts_with("HTTP Re").then(|| calls::inline_body(record.message)) {
-            Some(body) => secrets.gather_from_line(&mend(body.unwrap_or_default(), false)),
-            None => secrets.gather_from_line(&message),
-        }
+        let fields =
+            message.strip_prefix("HTTP Re").map(|fields| fields.split_once(".body=\"").map_or("", |(_, body)| body));
+        secrets.gather_from_line(record.json.and_then(|json| json.body.as_deref()).or(fields).unwrap_or(&message));
         if let Some((event, name)) = Event::of(&message) {
             let name = name.map(str::to_owned);
             let mut fields = Fields { request: name.clone(), method: name.clone(), ..Fields::default() };

@@ -99,8 +99,9 @@ impl Transcript {
     /// Takes a line that is no part of a plan. Returns what follows a prompt on the same line.
     pub fn read_console<'a>(&mut self, text: &'a str, place: Place<'_>, secrets: &mut Secrets) -> Option<&'a str> {
         let mut answer = None;
+        secrets.gather_from_line(text);
         if self.diagnostics.accept_boxed(text, place, &mut self.completed) {
-            secrets.gather_from_line(text);
+            self.progress += 1;
         } else if let Some(progress) = Progress::of(text) {
             self.end_plain_diagnostic();
             self.advance(progress, place.time(), place);
@@ -112,7 +113,6 @@ impl Transcript {
             self.prompt(place);
             answer = Some(rest.trim()).filter(|rest| !rest.is_empty());
         } else {
-            secrets.gather_from_line(text);
             self.diagnostics.accept_plain(text, place, &mut self.completed);
             self.read_other(text.trim_end());
         }

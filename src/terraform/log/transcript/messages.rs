@@ -62,7 +62,7 @@ impl Transcript {
             },
             "diagnostic" => {
                 if let Some(printed) = message.diagnostic(place.origin()) {
-                    printed.diagnostic.detail.lines().for_each(|line| secrets.gather_from_line(line));
+                    secrets.gather_from_line(&printed.diagnostic.detail);
                     self.file_diagnostic(printed);
                 }
             }
