@@ -3,14 +3,14 @@
 use std::path::PathBuf;
 use std::process::ExitCode;
 
+use super::diagnose::{diagnose, find_source};
 use super::load::Loaded;
 use super::output::{OutputArgs, Screen};
 use super::policy::PolicyArgs;
 use super::post::PostArgs;
-use crate::model::{Causes, Diagnosis, Problem};
+use crate::model::{Diagnosis, Problem};
 use crate::policy::{Assessment, Policy, Verdict};
 use crate::report::{CommentTemplate, EarlierStack, Material, Redactor, Report};
-use crate::rules;
 
 pub(super) const BLOCKED: u8 = 1;
 pub(super) const COULD_NOT_JUDGE: u8 = 2;
@@ -35,6 +35,7 @@ pub(super) struct JudgeArgs {
 pub(super) struct Judge<'a> {
     args: &'a JudgeArgs,
     pub policy: Policy,
+    has_policy: bool,
     template: CommentTemplate,
     /// A bad config or template. The defaults stand in, so that the report can still say so.
     pub problems: Vec<Problem>,
@@ -52,8 +53,9 @@ impl<'a> Judge<'a> {
     pub fn new(args: &'a JudgeArgs) -> Self {
         let mut problems = Vec::new();
         let policy = args.policy.load().map_err(|problem| problems.push(problem)).unwrap_or_default();
+        let has_policy = problems.is_empty();
         let template = args.output.template().map_err(|problem| problems.push(problem)).unwrap_or_default();
-        Self { args, policy, template, problems }
+        Self { args, policy, has_policy, template, problems }
     }
 
     /// Writes the files and nothing else, for when the job may be killed before `conclude`.
@@ -65,7 +67,7 @@ impl<'a> Judge<'a> {
         let mut judgement = self.judge(loaded);
         // Written before GitLab is asked anything, so that a slow server cannot cost the files.
         let mut report = self.write(&mut judgement);
-        let mut poster = self.args.post.poster(&judgement.diagnoses);
+        let mut poster = self.args.post.poster(&judgement.diagnoses).with_config(self.policy.config_path());
         if poster.review(&mut judgement.assessment) {
             report = self.write(&mut judgement);
         }
@@ -79,18 +81,24 @@ impl<'a> Judge<'a> {
         }
     }
 
-    fn judge(&self, loaded: Loaded) -> Judgement {
-        let Loaded { stacks, earlier, skipped, problems } = loaded;
-        let problems = [self.problems.clone(), problems].concat();
-        let terraform_failed = stacks.iter().any(|stack| stack.supervision.as_ref().is_some_and(|child| child.failed));
-        let redactor = Redactor::new(&stacks, self.policy.secret_patterns());
+    fn judge(&self, mut loaded: Loaded) -> Judgement {
+        let mut problems = [self.problems.clone(), std::mem::take(&mut loaded.problems)].concat();
+        let terraform_failed =
+            loaded.stacks.iter().any(|stack| stack.supervision.as_ref().is_some_and(|child| child.failed));
+        // Without the team's config we do not know its secret patterns, so nothing from the artifacts may be shown.
+        let Loaded { stacks, earlier, skipped, .. } = if self.has_policy { loaded } else { Loaded::default() };
         let (mut diagnoses, mut findings) = (Vec::new(), Vec::new());
         for stack in stacks {
+            let source = find_source(&stack, self.args.source.as_deref())
+                .map_err(|problem| problems.push(problem))
+                .unwrap_or_default();
             let settings = self.policy.settings(&stack.name);
-            let diagnosis = Diagnosis { stack, causes: Causes::default() };
-            findings.push((diagnosis.stack.name.clone(), rules::evaluate(&diagnosis, &settings)));
+            let (diagnosis, found) = diagnose(stack, source.as_ref(), &settings);
+            findings.push((diagnosis.stack.name.clone(), found));
             diagnoses.push(diagnosis);
         }
+        problems.dedup_by(|one, other| one.cause == other.cause && one.location == other.location);
+        let redactor = Redactor::new(diagnoses.iter().map(|diagnosis| &diagnosis.stack), self.policy.secret_patterns());
         findings.extend(earlier.iter().map(|stack| (stack.name.clone(), stack.findings.clone())));
         let assessment = self.policy.assess(findings, problems, terraform_failed);
         Judgement { diagnoses, earlier, skipped, assessment, redactor }
@@ -105,7 +113,10 @@ impl<'a> Judge<'a> {
         if problems.iter().all(|known| known.cause != problem.cause) {
             problems.push(problem);
         }
-        self.report(judgement)
+        let report = self.report(judgement);
+        // The files that can be written must say `error` too. A second failure is the problem just recorded.
+        drop(self.args.output.write_files(&report, &self.template));
+        report
     }
 
     fn report(&self, judgement: &Judgement) -> Report {

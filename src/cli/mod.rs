@@ -1,6 +1,7 @@
 //! The command line: wires the stages together.
 
 mod check;
+mod diagnose;
 mod explain;
 mod judge;
 mod load;

@@ -108,6 +108,10 @@ impl Address {
         without_keys(self.module())
     }
 
+    pub fn module_prefixes(&self) -> impl Iterator<Item = &str> {
+        module_prefixes(self.module())
+    }
+
     pub fn steps(&self) -> impl Iterator<Item = Step<'_>> {
         steps(&self.text)
     }
@@ -122,7 +126,15 @@ pub(crate) fn steps(mut rest: &str) -> impl Iterator<Item = Step<'_>> {
     })
 }
 
-fn without_keys(text: &str) -> String {
+/// Each module instance on a module path, from the root's empty one to the path itself.
+pub(crate) fn module_prefixes(path: &str) -> impl Iterator<Item = &str> {
+    std::iter::successors(Some(""), move |prefix| {
+        let call = path[prefix.len()..].trim_start_matches('.').strip_prefix("module.")?;
+        Some(&path[..path.len() - step(call)?.1.len()])
+    })
+}
+
+pub(crate) fn without_keys(text: &str) -> String {
     if !text.contains('[') {
         return text.to_owned();
     }

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::{Address, Code, Location, Secrets, Value};
 
@@ -34,7 +34,9 @@ pub(crate) struct Plan {
     pub data: Vec<(Address, Value)>,
     /// For each changing block, the blocks it depended on at the last apply. Transitive.
     pub depends_on: FxHashMap<String, Vec<String>>,
-    /// The plan's own `configuration`.
+    /// The oldest states record none, and then an empty list says nothing.
+    pub records_dependencies: bool,
+    /// The plan's own `configuration`, and the source once that is read.
     pub code: Code,
     pub secrets: Secrets,
 }
@@ -148,6 +150,19 @@ impl Plan {
             }
         }
         counts
+    }
+
+    /// The resources that the refresh found gone. Text lists few of them, but refreshes each and then creates it.
+    pub fn vanished(&self) -> FxHashSet<&Address> {
+        let listed = self.drift.iter().filter(|entry| entry.action == Action::Delete);
+        let was_refreshed = |change: &&Change| self.refreshed.get(&change.address).is_some_and(|id| !id.is_empty());
+        // Before 0.15.4 JSON has no drift either, and only the text's refresh lines tell.
+        let created_again = self
+            .changes
+            .iter()
+            .filter(|change| change.action == Action::Create && !change.importing)
+            .filter(was_refreshed);
+        listed.chain(created_again).map(|change| &change.address).filter(|address| address.is_managed()).collect()
     }
 
     pub fn location_of(&self, change: &Change) -> Location {

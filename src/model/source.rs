@@ -9,14 +9,19 @@ use super::{Address, Location, Value};
 pub(crate) struct Code {
     /// By path without keys: `""` for the root, `module.app.module.disk` below it.
     pub modules: BTreeMap<String, Module>,
-    /// The text files that may have gone into a value, by their path in the repository.
-    pub files: BTreeMap<String, Vec<u8>>,
+}
+
+/// The files around the code that may have gone into a value. Paths are relative to the repository.
+pub(crate) trait SourceFiles {
+    /// `None` for a file that is missing, large, not UTF-8 or outside the repository.
+    fn read(&self, path: &str) -> Option<String>;
+    /// The files in and below the root module's folder.
+    fn list(&self) -> Vec<String>;
 }
 
 #[derive(Clone, Debug, Default)]
 pub(crate) struct Module {
-    /// Its folder in the repository. `None` if it is known from the plan alone, which leaves out locals, function
-    /// calls, `dynamic` and `lifecycle`.
+    /// Its folder in the repository, if its source was read.
     pub folder: Option<String>,
     /// By `TYPE.NAME`, `data.TYPE.NAME`, `module.NAME` or `provider.NAME`.
     pub blocks: BTreeMap<String, Block>,
@@ -27,6 +32,9 @@ pub(crate) struct Module {
 
 #[derive(Clone, Debug, Default)]
 pub(crate) struct Block {
+    /// Otherwise it is from the plan, which leaves out locals, function calls, `dynamic` and `lifecycle`.
+    pub is_from_source: bool,
+    /// `None` for a downloaded module, whose files are not the team's to edit.
     pub location: Option<Location>,
     /// Nested blocks count as one expression under their name.
     pub attributes: BTreeMap<String, Expression>,
@@ -57,22 +65,31 @@ impl Code {
 
     /// The attribute's own line if it has one, else the block's.
     pub fn locate(&self, address: &Address, attribute: Option<&str>) -> Option<Location> {
-        let Some(block) = self.block(address) else {
-            // A module from a registry has no file here, so its call is the nearest place to edit.
-            return module_calls(&address.module_block())
-                .find_map(|(parent, call)| self.call(parent, call)?.location.clone());
-        };
-        attribute.and_then(|name| block.attributes.get(name)?.location.clone()).or_else(|| block.location.clone())
+        let own = self.block(address).and_then(|block| {
+            attribute.and_then(|name| block.attributes.get(name)?.location.clone()).or_else(|| block.location.clone())
+        });
+        own.or_else(|| {
+            module_calls(&address.module_block()).find_map(|(parent, call)| self.call(parent, call)?.location.clone())
+        })
+    }
+
+    pub fn has_source(&self) -> bool {
+        self.modules.get("").is_some_and(|root| root.folder.is_some())
     }
 
     pub fn call(&self, parent: &str, call: &str) -> Option<&Block> {
         self.modules.get(parent)?.blocks.get(call)
     }
 
-    /// Takes the modules of the plan's `configuration` that the source lacks, and the literals that it adds.
-    pub fn complete_from(&mut self, planned: Self) {
-        for (path, module) in planned.modules {
-            self.modules.entry(path).or_insert(module);
+    /// Lays the source over the plan's `configuration`, which stays for whatever the source lacks.
+    pub fn overlay(&mut self, source: Self) {
+        for (path, from_source) in source.modules {
+            let module = self.modules.entry(path).or_default();
+            module.folder = from_source.folder;
+            module.blocks.extend(from_source.blocks);
+            module.locals.extend(from_source.locals);
+            module.outputs.extend(from_source.outputs);
+            module.variable_defaults.extend(from_source.variable_defaults);
         }
     }
 }

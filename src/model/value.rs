@@ -96,18 +96,96 @@ impl Value {
         }
     }
 
-    /// Wraps the parts that are `true` in `marks`, which mirrors this value as plan JSON's `after_sensitive` does.
-    pub fn mark_sensitive(&mut self, marks: &Self) {
-        self.overlay(marks, &|value| {
-            if !matches!(value, Self::Null) {
-                *value = Self::Sensitive(Box::new(std::mem::take(value)));
+    /// Without marks and empty members, and with lists sorted: what is left when a provider's noise is taken out.
+    pub fn normalized(&self) -> Self {
+        match self.unmarked() {
+            value if value.is_empty() => Self::Null,
+            Self::List(items) => {
+                let mut items: Vec<_> = items.iter().map(Self::normalized).collect();
+                items.sort();
+                Self::List(items)
             }
-        });
+            Self::Map(members) => {
+                let filled = members.iter().filter(|(_, member)| !member.is_empty());
+                Self::Map(filled.map(|(name, member)| (name.clone(), member.normalized())).collect())
+            }
+            value => value.clone(),
+        }
     }
 
-    /// The same for `after_unknown`.
+    /// A string, number or boolean as text. `None` if it is marked sensitive.
+    pub fn scalar(&self) -> Option<&str> {
+        match self {
+            Self::Text(text) | Self::Number(text) => Some(text),
+            Self::Bool(flag) => Some(if *flag { "true" } else { "false" }),
+            _ => None,
+        }
+    }
+
+    /// On one line, much as HCL writes it, without what is unset. Strings are whole, so that the redactor knows them.
+    pub fn inline(&self) -> String {
+        let join = |parts: Vec<String>| parts.join(", ");
+        match self {
+            Self::Null => "null".to_owned(),
+            Self::Unknown => "(known after apply)".to_owned(),
+            Self::Sensitive(_) => "(sensitive)".to_owned(),
+            Self::NotShown => "…".to_owned(),
+            Self::List(items) => format!("[{}]", join(items.iter().map(Self::inline).collect())),
+            Self::Map(_) => {
+                let set = self.members().filter(|(_, member)| !member.is_empty());
+                format!("{{ {} }}", join(set.map(|(name, member)| format!("{name} = {}", member.inline())).collect()))
+            }
+            scalar => scalar.scalar().unwrap_or_default().to_owned(),
+        }
+    }
+
+    pub fn items(&self) -> &[Self] {
+        match self.unmarked() {
+            Self::List(items) => items,
+            _ => &[],
+        }
+    }
+
+    /// The members of this map and of `other`, paired by name. A missing one is `Null`.
+    pub fn paired<'a>(&'a self, other: &'a Self) -> impl Iterator<Item = (&'a str, &'a Self, &'a Self)> {
+        let own = self.members().map(move |(name, value)| (name, value, other.get(name)));
+        let is_own = |name: &str| matches!(self.unmarked(), Self::Map(members) if members.contains_key(name));
+        own.chain(
+            other.members().filter(move |(name, _)| !is_own(name)).map(|(name, value)| (name, &Self::Null, value)),
+        )
+    }
+
+    /// Wraps the parts that are `true` in `marks`, which mirrors this value as plan JSON's `after_sensitive` does.
+    pub fn mark_sensitive(&mut self, marks: &Self) {
+        match (self, marks) {
+            (Self::Null | Self::Sensitive(_), _) => {}
+            (Self::Map(members), Self::Map(_)) => {
+                members.iter_mut().for_each(|(name, member)| member.mark_sensitive(marks.get(name)))
+            }
+            (Self::List(items), Self::List(marks)) => {
+                items.iter_mut().zip(marks).for_each(|(item, mark)| item.mark_sensitive(mark))
+            }
+            // Also where the shapes disagree: the mark goes on the whole rather than being lost.
+            (value, _) if marks.has_mark() => *value = Self::Sensitive(Box::new(std::mem::take(value))),
+            _ => {}
+        }
+    }
+
+    /// The same for `after_unknown`, whose parts are missing from the value.
     pub fn mark_unknown(&mut self, marks: &Self) {
-        self.overlay(marks, &|value| *value = Self::Unknown);
+        match (self, marks) {
+            _ if !marks.has_mark() => {}
+            (Self::Map(members), Self::Map(marks)) => {
+                for (name, mark) in marks.iter().filter(|(_, mark)| mark.has_mark()) {
+                    members.entry(name.clone()).or_default().mark_unknown(mark);
+                }
+            }
+            (Self::List(items), Self::List(marks)) => {
+                items.resize(items.len().max(marks.len()), Self::Null);
+                items.iter_mut().zip(marks).for_each(|(item, mark)| item.mark_unknown(mark));
+            }
+            (value, _) => *value = Self::Unknown,
+        }
     }
 
     /// Marks the attributes that `shown`, another rendering of this object, hides whole.
@@ -120,24 +198,8 @@ impl Value {
         }
     }
 
-    fn overlay(&mut self, marks: &Self, apply: &impl Fn(&mut Self)) {
-        if !marks.any(&|mark| *mark == Self::Bool(true)) {
-            return;
-        }
-        match (self, marks) {
-            (value, Self::Bool(_)) => apply(value),
-            (Self::Map(members), Self::Map(marks)) => {
-                for (name, mark) in marks.iter().filter(|(_, mark)| **mark != Self::Bool(false)) {
-                    members.entry(name.clone()).or_default().overlay(mark, apply);
-                }
-            }
-            (Self::List(items), Self::List(marks)) => {
-                items.resize(items.len().max(marks.len()), Self::Null);
-                items.iter_mut().zip(marks).for_each(|(item, mark)| item.overlay(mark, apply));
-            }
-            // The shapes disagree, so the mark goes on the whole rather than being lost.
-            (value, _) => apply(value),
-        }
+    fn has_mark(&self) -> bool {
+        self.any(&|mark| *mark == Self::Bool(true))
     }
 }
 

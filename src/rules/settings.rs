@@ -47,6 +47,12 @@ pub(crate) struct TeamSignature {
     pub fix: Option<String>,
 }
 
+impl Threshold {
+    pub fn is_share(self, count: usize, existing: usize) -> bool {
+        count.saturating_mul(100) >= existing.saturating_mul(self.percent)
+    }
+}
+
 impl Default for Settings {
     fn default() -> Self {
         let mass = Threshold { count: 10, share_from: 5, percent: 50 };

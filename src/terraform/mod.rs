@@ -1,6 +1,7 @@
 //! One reader for each thing that Terraform writes.
 
 pub(crate) mod artifact;
+pub(crate) mod hcl;
 pub(crate) mod log;
 pub(crate) mod plan_json;
 pub(crate) mod plan_merge;

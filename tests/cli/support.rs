@@ -1,8 +1,9 @@
 //! A scratch folder to run the binary in.
 
 use std::fs;
-use std::path::{Path, PathBuf};
+use std::path::Path;
 use std::process::{Command, Output, Stdio};
+use std::sync::Arc;
 
 use serde_json::Value;
 use tempfile::TempDir;
@@ -19,21 +20,21 @@ pub fn fixture(path: &str) -> String {
 }
 
 /// An empty repository.
-pub struct Workspace(TempDir);
+pub struct Workspace(Arc<TempDir>);
 
 /// How a command ended, and what it wrote under `out`.
 pub struct Outcome {
     pub status: i32,
     pub stdout: String,
     pub stderr: String,
-    out: PathBuf,
+    folder: Arc<TempDir>,
 }
 
 impl Workspace {
     pub fn new() -> Self {
         let folder = TempDir::new().unwrap();
         fs::create_dir(folder.path().join(".git")).unwrap();
-        Self(folder)
+        Self(Arc::new(folder))
     }
 
     pub fn path(&self) -> &Path {
@@ -68,14 +69,15 @@ impl Workspace {
             status: output.status.code().expect("ended by a signal"),
             stdout: String::from_utf8_lossy(&output.stdout).into_owned(),
             stderr: String::from_utf8_lossy(&output.stderr).into_owned(),
-            out: self.path().join("out"),
+            folder: Arc::clone(&self.0),
         }
     }
 }
 
 impl Outcome {
     pub fn file(&self, name: &str) -> String {
-        fs::read_to_string(self.out.join(name)).unwrap_or_else(|error| panic!("{name}: {error}\n{}", self.stderr))
+        fs::read_to_string(self.folder.path().join("out").join(name))
+            .unwrap_or_else(|error| panic!("{name}: {error}\n{}", self.stderr))
     }
 
     pub fn report(&self) -> Value {

@@ -17,7 +17,7 @@ pub(super) fn read(configuration: &Value, secrets: &mut Secrets) -> Code {
     }
     for (name, provider) in configuration.get("provider_config").members() {
         for (argument, json) in provider.get("expressions").members() {
-            secrets.gather_from_value(argument, json.get("constant_value"));
+            secrets.gather_from_named(argument, json.get("constant_value"));
         }
         code.modules.entry(String::new()).or_default().blocks.insert(format!("provider.{name}"), block(provider));
     }
@@ -26,7 +26,7 @@ pub(super) fn read(configuration: &Value, secrets: &mut Secrets) -> Code {
 
 fn module(json: &Value, secrets: &mut Secrets) -> Module {
     let mut module = Module::default();
-    for resource in items(json.get("resources")) {
+    for resource in json.get("resources").items() {
         let address = Address::lenient(resource.get("address").text().unwrap_or_default());
         module.blocks.insert(address.resource().to_owned(), block(resource));
     }
@@ -39,7 +39,7 @@ fn module(json: &Value, secrets: &mut Secrets) -> Module {
     for (name, variable) in json.get("variables").members() {
         let mut default = variable.get("default").clone();
         default.mark_sensitive(variable.get("sensitive"));
-        secrets.gather_from_value(name, &default);
+        secrets.gather_from_named(name, &default);
         module
             .variable_defaults
             .insert(name.to_owned(), Expression { constants: vec![default], ..Expression::default() });
@@ -52,7 +52,7 @@ fn gather_secret_arguments(call: &Value, secrets: &mut Secrets) {
     for (name, argument) in call.get("expressions").members() {
         let mut value = argument.get("constant_value").clone();
         value.mark_sensitive(call.get("module").get("variables").get(name).get("sensitive"));
-        secrets.gather_from_value(name, &value);
+        secrets.gather_from_named(name, &value);
     }
 }
 
@@ -99,13 +99,6 @@ fn most_exact(references: Vec<String>) -> Vec<String> {
     kept
 }
 
-fn items(json: &Value) -> &[Value] {
-    match json {
-        Value::List(items) => items,
-        _ => &[],
-    }
-}
-
 fn texts(json: &Value) -> Vec<String> {
-    items(json).iter().filter_map(Value::text).map(str::to_owned).collect()
+    json.items().iter().filter_map(Value::text).map(str::to_owned).collect()
 }

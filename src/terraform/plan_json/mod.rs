@@ -83,7 +83,7 @@ fn to_plan(mut document: Document, origin: Location) -> serde_json::Result<Plan>
 fn read_variables(plan: &mut Plan, variables: BTreeMap<String, Output>, configuration: &Value) {
     for (name, Output { mut value, .. }) in variables {
         value.mark_sensitive(configuration.get("root_module").get("variables").get(&name).get("sensitive"));
-        plan.secrets.gather_from_value(&name, &value);
+        plan.secrets.gather_from_named(&name, &value);
         plan.variables.insert(name, value);
     }
 }
@@ -94,13 +94,13 @@ fn read_outputs(plan: &mut Plan, document: &Document) -> serde_json::Result<()> 
     for outputs in [prior, planned] {
         for (name, Output { mut value, sensitive }) in expand::<BTreeMap<String, Output>>(outputs)? {
             value.mark_sensitive(&Value::Bool(sensitive));
-            plan.secrets.gather_from_value(&name, &value);
+            plan.secrets.gather_from_named(&name, &value);
         }
     }
     for (name, delta) in document.output_changes.iter().flatten() {
         let (before, after) = values(delta)?;
-        plan.secrets.gather_from_value(name, &before);
-        plan.secrets.gather_from_value(name, &after);
+        plan.secrets.gather_from_named(name, &before);
+        plan.secrets.gather_from_named(name, &after);
         // 0.12 lists every output as created.
         plan.outputs_changed += usize::from(
             delta.actions != ["no-op"]
@@ -176,8 +176,11 @@ fn action(words: &[&str]) -> Action {
 fn values(delta: &Delta) -> serde_json::Result<(Value, Value)> {
     let (mut before, mut after): (Value, Value) = (expand(delta.before)?, expand(delta.after)?);
     after.mark_unknown(&marks(delta.after_unknown)?);
-    before.mark_sensitive(&marks(delta.before_sensitive)?);
-    after.mark_sensitive(&marks(delta.after_sensitive)?);
+    // A value that has only now become sensitive was as secret before.
+    for sensitive in [marks(delta.before_sensitive)?, marks(delta.after_sensitive)?] {
+        before.mark_sensitive(&sensitive);
+        after.mark_sensitive(&sensitive);
+    }
     Ok((before, after))
 }
 

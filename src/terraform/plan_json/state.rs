@@ -24,6 +24,7 @@ pub(super) fn read(plan: &mut Plan, root: &StateModule) -> serde_json::Result<us
                 continue;
             }
             managed += 1;
+            plan.records_dependencies |= resource.depends_on.is_some() || resource.sensitive_values.is_some();
             let Some(change) = changing.get(&address).map(|&at| &mut plan.changes[at]) else { continue };
             // Before 0.15 only the state says why.
             if resource.tainted && change.action == Action::Replace {

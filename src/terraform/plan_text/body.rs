@@ -81,6 +81,13 @@ impl Body {
             if comment.contains("in this block is (or was) sensitive") {
                 frame.before = Value::Sensitive(Box::new(Value::NotShown));
                 frame.after = frame.before.clone();
+            } else if let (Value::List(before), Value::List(after)) = (&mut frame.before, &mut frame.after)
+                && comment.contains(" unchanged element")
+                && before.first() != Some(&Value::NotShown)
+            {
+                // One stand-in, in a fixed place, says that the list was not empty and changes no comparison.
+                before.insert(0, Value::NotShown);
+                after.insert(0, Value::NotShown);
             }
             return true;
         }

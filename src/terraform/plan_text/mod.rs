@@ -212,7 +212,7 @@ impl PlanText {
                 before
                     .members()
                     .chain(after.members())
-                    .for_each(|(name, value)| self.plan.secrets.gather_from_value(name, value));
+                    .for_each(|(name, value)| self.plan.secrets.gather_from_named(name, value));
                 return;
             }
             Some(Entry::Legacy(change)) => (legacy::finish(change), false),

@@ -1,0 +1,208 @@
+//! Ties each change to the changes that bring it about.
+//!
+//! Sure evidence comes first, for every change. Guesses come second, so that none can point back up a sure link.
+
+mod guess;
+mod known;
+
+use rustc_hash::FxHashSet;
+
+use super::Case;
+use super::edit::Edit;
+use super::instances::Instances;
+use super::references::{Ingredients, Target};
+use super::values::{self, Owner, ValueIndex};
+use crate::model::{Action, Change, Reason, Tie, Value};
+
+#[derive(Clone, Debug, Default)]
+pub(super) struct Links {
+    pub parents: Vec<(usize, Tie)>,
+    /// The attributes through which the parents act.
+    pub attributes: Vec<String>,
+    /// Its value is unknown, so another change is probably behind it, but nothing shows which.
+    pub is_orphan: bool,
+    /// A resource that this plan adds, and that it now refers to.
+    pub new_target: Option<usize>,
+}
+
+struct Linker<'a> {
+    case: &'a Case<'a>,
+    instances: Instances<'a>,
+    becoming_unknown: ValueIndex<'a>,
+    becoming_other: ValueIndex<'a>,
+    links: Vec<Links>,
+}
+
+pub(super) fn link<'a>(case: &'a Case<'a>) -> Vec<Links> {
+    let (becoming_unknown, becoming_other) = values::index(case);
+    let changes = case.plan.changes.len();
+    let mut linker = Linker {
+        case,
+        instances: Instances::new(case.plan),
+        becoming_unknown,
+        becoming_other,
+        links: vec![Links::default(); changes],
+    };
+    for child in 0..changes {
+        linker.link_surely(child);
+    }
+    guess::link_the_rest(&mut linker);
+    linker.links
+}
+
+impl<'a> Linker<'a> {
+    fn change(&self, at: usize) -> &'a Change {
+        &self.case.plan.changes[at]
+    }
+
+    fn add(&mut self, child: usize, attribute: Option<&str>, parents: &[usize], tie: Tie) -> bool {
+        let links = &mut self.links[child];
+        let others = || parents.iter().copied().filter(|&parent| parent != child);
+        let mut known: FxHashSet<usize> = links.parents.iter().map(|&(parent, _)| parent).collect();
+        links.parents.extend(others().filter(|&parent| known.insert(parent)).map(|parent| (parent, tie)));
+        let is_linked = others().next().is_some();
+        let attribute = attribute.filter(|name| is_linked && links.attributes.iter().all(|own| own != name));
+        links.attributes.extend(attribute.map(str::to_owned));
+        is_linked
+    }
+
+    fn link_surely(&mut self, child: usize) {
+        let change = self.change(child);
+        match change.reason {
+            Some(Reason::Tainted | Reason::Requested) => return,
+            Some(Reason::Triggered) => self.link_trigger(child),
+            _ => {}
+        }
+        for edit in &self.case.edits[child].list {
+            if edit.is_unknown() {
+                self.link_unknown(child, edit);
+            } else {
+                known::link(self, child, edit);
+            }
+        }
+    }
+
+    fn link_unknown(&mut self, child: usize, edit: &'a Edit) {
+        let attribute = Some(edit.attribute.as_str());
+        let ingredients = self.case.resolver.attribute(&self.change(child).address, &edit.attribute);
+        let referred =
+            self.referred(child, &ingredients, |target, parent| gives_unknown(parent, target.attribute.as_deref()));
+        let lost = edit.lost_texts();
+        let named: Vec<usize> = lost.iter().flat_map(|text| self.named_by(child, text, &ingredients)).collect();
+        if self.add(child, attribute, &named, Tie::SharedValue) {
+            return;
+        }
+        // The reference gives the block, and a shared value, however common, the instance.
+        let blocks: FxHashSet<String> = referred.iter().map(|&parent| self.change(parent).address.block()).collect();
+        if !blocks.is_empty() && self.link_by_value_within(child, edit, &referred, &blocks) {
+            return;
+        }
+        let (parents, added): (Vec<_>, Vec<_>) = referred
+            .iter()
+            .map(|&parent| self.case.renames.old_of(parent).unwrap_or(parent))
+            .partition(|&parent| !self.is_addition(parent));
+        self.add(child, attribute, &parents, Tie::Reference);
+        self.links[child].new_target = self.links[child].new_target.or(added.first().copied());
+    }
+
+    fn link_by_value_within(
+        &mut self,
+        child: usize,
+        edit: &'a Edit,
+        likeliest: &[usize],
+        blocks: &FxHashSet<String>,
+    ) -> bool {
+        let mut parents = Vec::new();
+        for text in edit.lost_texts() {
+            let within = |owners: &[Owner]| -> Vec<usize> {
+                let mut found: Vec<_> = owners
+                    .iter()
+                    .map(|owner| owner.change)
+                    .filter(|&parent| blocks.contains(&self.change(parent).address.block()))
+                    .collect();
+                found.dedup();
+                found
+            };
+            let mut groups = vec![within(self.becoming_unknown.exact(text))];
+            // With one instance there is nothing to choose, which spares the search.
+            let has_choice = likeliest.len() > 1
+                || likeliest.iter().any(|&parent| self.change(parent).address.as_str().contains('['));
+            if groups[0].is_empty() && has_choice {
+                groups = self.becoming_unknown.inside(text).into_iter().map(within).collect();
+            }
+            for mut group in groups {
+                if group.len() > 1 {
+                    group.retain(|parent| likeliest.contains(parent));
+                }
+                parents.extend(group);
+            }
+        }
+        self.add(child, Some(&edit.attribute), &parents, Tie::SharedValue)
+    }
+
+    /// The resource whose id, ARN or name `text` was.
+    fn named_by(&self, child: usize, text: &str, ingredients: &Ingredients) -> Option<usize> {
+        let owners =
+            self.becoming_unknown.exact(text).iter().filter(|owner| owner.is_identity() && owner.change != child);
+        // A bucket's settings have the bucket's name for their id: the code, or else the shortest type, tells them apart.
+        let rank = |owner: &&Owner| {
+            let address = &self.change(owner.change).address;
+            let block = address.block();
+            let is_referred = ingredients.targets.iter().any(|target| target.block == block);
+            (
+                !is_referred,
+                owner.attribute == "name",
+                address.resource_type().len(),
+                address.module() != self.change(child).address.module(),
+            )
+        };
+        owners.min_by_key(rank).map(|owner| owner.change)
+    }
+
+    fn link_trigger(&mut self, child: usize) {
+        let address = &self.change(child).address;
+        let block = self.case.plan.code.block(address);
+        let Some(triggers) = block.and_then(|block| block.replace_triggered_by.as_ref()) else { return };
+        let ingredients = self.case.resolver.expression(address.module_block(), block, triggers);
+        let parents = self.referred(child, &ingredients, |target, parent| {
+            let changes = |name| parent.action == Action::Replace || parent.before.get(name) != parent.after.get(name);
+            matches!(parent.action, Action::Update | Action::Replace | Action::Create)
+                && target.attribute.as_deref().is_none_or(changes)
+        });
+        self.add(child, None, &parents, Tie::Reference);
+    }
+
+    /// The changes that an expression of `child` refers to, and that pass `matters`.
+    fn referred(
+        &self,
+        child: usize,
+        ingredients: &Ingredients,
+        matters: impl Fn(&Target, &Change) -> bool,
+    ) -> Vec<usize> {
+        let mut parents = Vec::new();
+        for target in &ingredients.targets {
+            let instances = self.instances.meant_by(&self.change(child).address, &target.block, target.key.as_deref());
+            parents.extend(instances.iter().filter(|&&parent| parent != child && matters(target, self.change(parent))));
+        }
+        parents
+    }
+
+    /// A plain new resource. It explains nothing: the edit that points at it does.
+    fn is_addition(&self, at: usize) -> bool {
+        self.change(at).action == Action::Create && !self.case.vanished.contains(&self.change(at).address)
+    }
+}
+
+/// Whether `attribute`, or with `None` any attribute, of the resource is unknown until it is applied.
+fn gives_unknown(change: &Change, attribute: Option<&str>) -> bool {
+    let value = attribute.map_or(&change.after, |name| change.after.get(name));
+    match change.action {
+        Action::Read => true,
+        // Plan text leaves out computed blocks, and some of what it hides is unknown.
+        Action::Create | Action::Replace | Action::CreateAndForget => {
+            value.has_unknown() || matches!(value.unmarked(), Value::Null | Value::NotShown)
+        }
+        Action::Update => value.has_unknown(),
+        _ => false,
+    }
+}

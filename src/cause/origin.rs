@@ -1,0 +1,187 @@
+//! Finds the file, heredoc or rendered template that a script in the plan came from.
+
+use std::cell::OnceCell;
+
+use rustc_hash::FxHashMap;
+
+use super::Case;
+use super::evaluate::{self, Evaluator, Objects};
+use super::hash::{Algorithm, Candidate, HashIndex, Proof, restylings};
+use super::sameness;
+use crate::model::{Address, Value};
+
+/// How much text is hashed when the code does not say where a value comes from.
+const SEARCH_BUDGET: usize = 2 << 20;
+/// Files of one expression that are restyled one at a time.
+const MOST_PARTS: usize = 8;
+
+pub(super) struct Origins<'a> {
+    case: &'a Case<'a>,
+    objects: OnceCell<Objects<'a>>,
+    everything: OnceCell<Vec<Candidate>>,
+    indexes: FxHashMap<Algorithm, HashIndex>,
+}
+
+impl<'a> Origins<'a> {
+    pub fn new(case: &'a Case<'a>) -> Self {
+        Self { case, objects: OnceCell::new(), everything: OnceCell::new(), indexes: FxHashMap::default() }
+    }
+
+    pub fn prove_hash(
+        &mut self,
+        address: &Address,
+        attribute: &str,
+        algorithm: Algorithm,
+        old: &str,
+        new: &str,
+    ) -> Option<Proof> {
+        let own = HashIndex::new(algorithm, self.evaluated(address, attribute)).prove(old, new);
+        if own.as_ref().is_some_and(|proof| proof.sameness.is_some()) {
+            return own;
+        }
+        if !self.indexes.contains_key(&algorithm) {
+            self.indexes.insert(algorithm, HashIndex::new(algorithm, self.everything().to_vec()));
+        }
+        let found = self.indexes.get(&algorithm)?.prove(old, new);
+        match (own, found) {
+            (Some(own), found) if found.as_ref().is_none_or(|found| found.sameness.is_none()) => Some(own),
+            (_, found) => found.map(|found| Proof {
+                file: found.file.or_else(|| self.file_of(address, attribute, &Value::Null)),
+                ..found
+            }),
+        }
+    }
+
+    /// The file behind an attribute: the one that its expression reads or is written in, or one that holds `value`.
+    pub fn file_of(&self, address: &Address, attribute: &str, value: &Value) -> Option<String> {
+        let mut files = self.files_read(address, attribute);
+        if files.is_empty() {
+            // As with `template_file` and `cloudinit_config`.
+            let ingredients = self.case.resolver.attribute(address, attribute);
+            for data in
+                ingredients.targets.iter().map(|target| Address::lenient(&target.block)).filter(Address::is_data)
+            {
+                files.extend(self.files_read(&data, "template"));
+            }
+        }
+        if let [file] = &files[..] {
+            return Some(file.clone());
+        }
+        let mut texts = Vec::new();
+        value.each_text(&mut |text| texts.push(sameness::unpack(text).unwrap_or_else(|| text.to_owned())));
+        let holds = |candidate: &&Candidate| {
+            texts.iter().any(|text| text.contains('\n') && sameness::of_texts(&candidate.text, text).is_some())
+        };
+        let by_content =
+            || self.everything().iter().filter(|candidate| candidate.file.is_some()).find(holds)?.file.clone();
+        let heredoc = || {
+            let expression = self.case.plan.code.block(address)?.attributes.get(attribute)?;
+            Some(
+                expression
+                    .location
+                    .as_ref()
+                    .filter(|_| expression.text.as_ref().is_some_and(|text| text.contains("<<")))?
+                    .file
+                    .to_string(),
+            )
+        };
+        heredoc().or_else(by_content)
+    }
+
+    /// Whether the source gives the attribute a value from elsewhere, with no text of its own around it.
+    pub fn is_plain_reference(&self, address: &Address, attribute: &str) -> bool {
+        let text =
+            self.case.plan.code.block(address).and_then(|block| block.attributes.get(attribute)?.text.as_deref());
+        text.is_some_and(|text| !text.trim_start_matches("\"${").trim_end_matches("}\"").contains(['"', '<']))
+    }
+
+    pub fn evaluator<'e>(&'e self, restyle: &'e dyn Fn(&str, String) -> String) -> Evaluator<'e, 'a> {
+        Evaluator::new(self.case, self.objects.get_or_init(|| evaluate::objects(self.case)), restyle)
+    }
+
+    fn files_read(&self, address: &Address, attribute: &str) -> Vec<String> {
+        let mut evaluator = self.evaluator(&|_, text| text);
+        evaluator.attribute(address, attribute);
+        evaluator.files
+    }
+
+    /// What the attribute's own expression gives, and what it would give with one of its files restyled.
+    fn evaluated(&self, address: &Address, attribute: &str) -> Vec<Candidate> {
+        let texts = |value: Option<Value>| {
+            let mut texts = Vec::new();
+            value.iter().for_each(|value| value.each_text(&mut |text| texts.push(Candidate::new(text, None))));
+            texts
+        };
+        let mut evaluator = self.evaluator(&|_, text| text);
+        let mut candidates = texts(evaluator.attribute(address, attribute));
+        let file = self.file_of(address, attribute, &Value::Null);
+        candidates.iter_mut().for_each(|candidate| candidate.file = file.clone().or(evaluator.files.first().cloned()));
+        for path in evaluator.files.iter().take(MOST_PARTS) {
+            let original = self.case.files.and_then(|files| files.read(path)).unwrap_or_default();
+            for form in restylings(&original).into_iter().skip(1) {
+                let restyle = |read: &str, text| if read == path { form.clone() } else { text };
+                let restyled = texts(self.evaluator(&restyle).attribute(address, attribute));
+                for (candidate, restyled) in
+                    candidates.iter_mut().zip(restyled).filter(|(one, other)| one.text != other.text)
+                {
+                    candidate.partly_restyled.push((restyled.text, Some(path.clone())));
+                }
+            }
+        }
+        candidates
+    }
+
+    /// Every script that the plan or the source holds.
+    fn everything(&self) -> &[Candidate] {
+        self.everything.get_or_init(|| {
+            let plan = self.case.plan;
+            let mut candidates = Vec::new();
+            let blocks = plan.code.modules.values().flat_map(|module| module.blocks.values());
+            let literals =
+                blocks.flat_map(|block| block.attributes.values()).flat_map(|expression| &expression.constants);
+            for value in literals.chain(plan.variables.values()) {
+                candidates.extend(scripts_in(value));
+            }
+            for (_, result) in &plan.data {
+                candidates.extend(rendered(result));
+            }
+            let files = self.case.files.into_iter().flat_map(|files| {
+                files.list().into_iter().filter_map(|path| Some(Candidate::new(&files.read(&path)?, Some(path))))
+            });
+            candidates.extend(files);
+            // Scripts are small, and what is left out should be the plans and logs that lie beside them.
+            candidates.sort_by_key(|candidate| candidate.text.len());
+            let mut total = 0;
+            candidates.retain(|candidate| {
+                total += candidate.text.len();
+                total <= SEARCH_BUDGET
+            });
+            candidates
+        })
+    }
+}
+
+fn scripts_in(value: &Value) -> Vec<Candidate> {
+    let mut scripts = Vec::new();
+    value.each_text(&mut |text| scripts.push(Candidate::new(text, None)));
+    scripts.retain(|script| script.text.contains(['\n', ' ']));
+    scripts
+}
+
+/// A multi-part document has line endings of its own around the parts, which alone come from files.
+fn rendered(result: &Value) -> Vec<Candidate> {
+    let mut scripts = scripts_in(result);
+    let parts: Vec<String> =
+        scripts_in(result.get("part")).into_iter().map(|part| part.text).take(MOST_PARTS).collect();
+    for script in &mut scripts {
+        for style in 1..parts.first().map_or(0, |part| restylings(part).len()) {
+            let restyle = |whole: String, part: &String| {
+                restylings(part).get(style).map_or_else(|| whole.clone(), |form| whole.replace(part, form))
+            };
+            let one_by_one = parts.iter().map(|part| restyle(script.text.clone(), part));
+            let forms: Vec<_> = one_by_one.chain([parts.iter().fold(script.text.clone(), restyle)]).collect();
+            script.partly_restyled.extend(forms.into_iter().map(|form| (form, None)));
+        }
+    }
+    scripts
+}

@@ -1,0 +1,178 @@
+//! Pairs each deletion with the creation of the same object under another address.
+
+use std::collections::{BTreeMap, VecDeque};
+
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use crate::model::{Action, Change, Plan, Value};
+
+/// Creations of one type seldom set more different sets of attributes than this; it keeps the pairing linear.
+const MOST_SHAPES: usize = 64;
+
+/// Which known values must agree, from the strictest test to the most lenient.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Test {
+    Everything,
+    /// A provider fills defaults into blocks and documents.
+    WithoutBlocks,
+    /// Tags often repeat the address. Only where a name agrees.
+    WithoutLabels,
+}
+
+#[derive(Default)]
+pub(super) struct Renames {
+    new_of: FxHashMap<usize, usize>,
+    old_of: FxHashMap<usize, usize>,
+    /// Pairs that agree on a name, which no second object can have.
+    by_name: FxHashSet<usize>,
+    /// Types with a creation that no deletion was paired with.
+    types_added: FxHashSet<String>,
+}
+
+impl Renames {
+    pub fn find(plan: &Plan) -> Self {
+        let mut by_type: BTreeMap<&str, (Vec<usize>, Vec<usize>)> = BTreeMap::new();
+        for (at, change) in plan.changes.iter().enumerate().filter(|(_, change)| change.deposed.is_none()) {
+            match change.action {
+                Action::Delete => by_type.entry(change.address.resource_type()).or_default().0.push(at),
+                Action::Create => by_type.entry(change.address.resource_type()).or_default().1.push(at),
+                _ => {}
+            }
+        }
+        let mut renames = Self::default();
+        for (deleted, created) in
+            by_type.values().filter(|(deleted, created)| !deleted.is_empty() && !created.is_empty())
+        {
+            for test in [Test::Everything, Test::WithoutBlocks, Test::WithoutLabels] {
+                renames.pair_by_values(plan, deleted, created, test);
+            }
+        }
+        renames.pair_within_renamed_modules(plan);
+        let has_addition = |created: &[usize]| created.iter().any(|new| !renames.old_of.contains_key(new));
+        renames.types_added = by_type
+            .iter()
+            .filter(|(_, (_, created))| has_addition(created))
+            .map(|(kind, _)| (*kind).to_owned())
+            .collect();
+        renames
+    }
+
+    pub fn new_of(&self, deletion: usize) -> Option<usize> {
+        self.new_of.get(&deletion).copied()
+    }
+
+    pub fn old_of(&self, creation: usize) -> Option<usize> {
+        self.old_of.get(&creation).copied()
+    }
+
+    pub fn agrees_on_name(&self, deletion: usize) -> bool {
+        self.by_name.contains(&deletion)
+    }
+
+    /// Whether a deletion without a pair may still be a rename that came with an edit.
+    pub fn may_have_twin(&self, deletion: &Change) -> bool {
+        self.types_added.contains(deletion.address.resource_type())
+    }
+
+    fn pair(&mut self, old: usize, new: usize) {
+        self.new_of.insert(old, new);
+        self.old_of.insert(new, old);
+    }
+
+    fn pair_by_values(&mut self, plan: &Plan, deleted: &[usize], created: &[usize], test: Test) {
+        let mut shapes: BTreeMap<Vec<&str>, Vec<usize>> = BTreeMap::new();
+        for &new in created.iter().filter(|new| !self.old_of.contains_key(new)) {
+            shapes.entry(telling_attributes(&plan.changes[new], test)).or_default().push(new);
+        }
+        for (shape, creations) in shapes.iter().filter(|(shape, _)| !shape.is_empty()).take(MOST_SHAPES) {
+            let values = |object: &Value| shape.iter().map(|name| object.get(name).normalized()).collect::<Vec<_>>();
+            let mut waiting: FxHashMap<Vec<Value>, VecDeque<usize>> = FxHashMap::default();
+            for &old in deleted.iter().filter(|old| !self.new_of.contains_key(old)) {
+                waiting.entry(values(&plan.changes[old].before)).or_default().push_back(old);
+            }
+            for &new in creations {
+                let change = &plan.changes[new];
+                let Some(twins) = waiting.get_mut(&values(&change.after)) else { continue };
+                // Of objects that are all alike, the one with the same resource name is the likeliest.
+                let namesake = twins
+                    .iter()
+                    .take(MOST_SHAPES)
+                    .position(|&old| plan.changes[old].address.resource() == change.address.resource());
+                let Some(old) = twins.remove(namesake.unwrap_or(0)) else { continue };
+                self.pair(old, new);
+                self.by_name.extend(shape.iter().any(|name| is_name(name)).then_some(old));
+            }
+        }
+    }
+
+    /// An attachment has nothing but unknown values, and goes where the rest of its module went.
+    fn pair_within_renamed_modules(&mut self, plan: &Plan) {
+        let address = |at: usize| &plan.changes[at].address;
+        let mut moved: FxHashMap<&str, &str> = FxHashMap::default();
+        for old in 0..plan.changes.len() {
+            let Some(new) = self.new_of(old).filter(|&new| address(new).module() != address(old).module()) else {
+                continue;
+            };
+            moved.entry(address(old).module()).or_insert(address(new).module());
+        }
+        let unpaired = (0..plan.changes.len())
+            .filter(|&at| plan.changes[at].action == Action::Create && self.old_of(at).is_none());
+        let mut creations: FxHashMap<_, usize> =
+            unpaired.map(|at| ((address(at).module(), address(at).resource(), address(at).key()), at)).collect();
+        for (old, change) in plan.changes.iter().enumerate().filter(|(_, change)| change.action == Action::Delete) {
+            let Some(module) = moved.get(change.address.module()).filter(|_| self.new_of(old).is_none()) else {
+                continue;
+            };
+            let Some(new) = creations.remove(&(*module, change.address.resource(), change.address.key())) else {
+                continue;
+            };
+            let after = &plan.changes[new].after;
+            let contradicts = |(name, value): (&str, &Value)| {
+                is_name(name) && value.text().zip(change.before.get(name).text()).is_some_and(|(new, old)| new != old)
+            };
+            if !after.members().any(contradicts) {
+                self.pair(old, new);
+            }
+        }
+    }
+}
+
+/// The creation's known, non-empty attributes that count in `test`. None if they are too few to tell an object by.
+fn telling_attributes(creation: &Change, test: Test) -> Vec<&str> {
+    let is_known =
+        |value: &Value| !value.is_empty() && !value.any(&|part| matches!(part, Value::Unknown | Value::NotShown));
+    let is_block = |value: &Value| {
+        value.items().iter().any(|item| matches!(item, Value::Map(_)))
+            || value.text().is_some_and(|text| text.starts_with(['{', '[']))
+    };
+    let counts = |&(name, value): &(&str, &Value)| match test {
+        Test::Everything => true,
+        Test::WithoutBlocks => !is_block(value),
+        Test::WithoutLabels => value.text().is_some() && !is_block(value) && name != "description",
+    };
+    let attributes: Vec<_> = creation
+        .after
+        .members()
+        .filter(|(name, value)| *name != "tags_all" && is_known(value))
+        .filter(counts)
+        .collect();
+    let tells = |(name, value): &(&str, &Value)| match test {
+        Test::WithoutLabels => is_name(name),
+        _ => value.any(&|part| matches!(part, Value::Text(_))),
+    };
+    if attributes.iter().any(tells) { attributes.into_iter().map(|(name, _)| name).collect() } else { Vec::new() }
+}
+
+fn is_name(attribute: &str) -> bool {
+    matches!(
+        attribute,
+        "name"
+            | "bucket"
+            | "identifier"
+            | "cluster_identifier"
+            | "function_name"
+            | "domain_name"
+            | "alarm_name"
+            | "filename"
+    )
+}

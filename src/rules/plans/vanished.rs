@@ -1,0 +1,164 @@
+//! Resources that the refresh did not find: a few were deleted, but most of a state is a provider looking elsewhere.
+
+use std::collections::BTreeSet;
+
+use rustc_hash::FxHashMap;
+
+use super::finding_about;
+use crate::model::{Action, Address, Certainty, Change, Finding, Fix, Plan, Prose, Rule, Value, prose};
+use crate::rules::{Settings, Threshold};
+
+const MASS: Threshold = Threshold { count: usize::MAX, share_from: 5, percent: 50 };
+
+/// The parts of an ARN that say where a resource is: `arn:aws:SERVICE:REGION:ACCOUNT:…`.
+const REGION: usize = 3;
+const ACCOUNT: usize = 4;
+
+pub(super) fn check(plan: &Plan, settings: &Settings) -> Vec<Finding> {
+    let vanished = plan.vanished();
+    // The drift entry has the last known values; text often has only the creation.
+    let entries: FxHashMap<&Address, &Change> = plan
+        .changes
+        .iter()
+        .chain(&plan.drift)
+        .filter(|change| vanished.contains(&change.address))
+        .map(|change| (&change.address, change))
+        .collect();
+    let mut gone: Vec<Change> =
+        entries.into_values().map(|entry| Change { action: Action::Delete, ..entry.clone() }).collect();
+    gone.sort_by(|one, other| one.address.cmp(&other.address));
+    if let Some(existing) =
+        plan.existing.filter(|&existing| gone.len() >= MASS.share_from && MASS.is_share(gone.len(), existing))
+    {
+        return vec![mass(plan, &gone.iter().collect::<Vec<_>>(), existing)];
+    }
+    let is_ignored = |change: &&Change| {
+        settings
+            .ignored_drift
+            .iter()
+            .any(|ignored| ignored.attribute.is_none() && ignored.address.matches(change.address.as_str()))
+    };
+    let created: rustc_hash::FxHashSet<&Address> =
+        plan.changes.iter().filter(|change| change.action == Action::Create).map(|change| &change.address).collect();
+    gone.iter()
+        .filter(|change| !is_ignored(change))
+        .map(|change| deleted(plan, change, created.contains(&change.address)))
+        .collect()
+}
+
+fn deleted(plan: &Plan, change: &Change, is_created_again: bool) -> Finding {
+    let headline = prose!(
+        "`{}` was deleted outside Terraform{}.",
+        change.address,
+        if is_created_again { ", and this plan creates it again" } else { "" }
+    );
+    let advice = match is_created_again || plan.refresh_only {
+        true => prose!(
+            "If it should stay deleted, take it out of the code. If it should exist, apply a normal plan, with `--allow drift`."
+        ),
+        false => {
+            prose!("It is no longer in the code either. `terraform apply -refresh-only` takes it out of the state.")
+        }
+    };
+    Finding { fixes: vec![Fix::advice(advice)], ..finding_about(plan, Rule::Drift, &[change], headline) }
+}
+
+fn mass(plan: &Plan, gone: &[&Change], existing: usize) -> Finding {
+    let headline = prose!(
+        "{} of {} resources seem deleted at once. The provider is probably looking in the wrong place.",
+        gone.len(),
+        existing.max(gone.len())
+    );
+    let mut were: Vec<&str> =
+        gone.iter().filter_map(|change| plan.refreshed.get(&change.address)).map(String::as_str).collect();
+    were.extend(gone.iter().filter_map(|change| change.before.get("arn").text()));
+    let (regions, accounts) = (arn_parts(&were, REGION), arn_parts(&were, ACCOUNT));
+    let moved = |what: &str, were: &BTreeSet<&str>, now: Option<String>| {
+        let now = now.filter(|now| !were.is_empty() && !were.contains(now.as_str()))?;
+        Some(
+            prose!("Their ARNs are in {} ", what)
+                .then(Prose::list(were, 3))
+                .then(prose!(", but the provider now uses `{}`.", now)),
+        )
+    };
+    let mut evidence: Vec<Prose> =
+        [moved("region", &regions, region_now(plan)), moved("account", &accounts, account_now(plan))]
+            .into_iter()
+            .flatten()
+            .collect();
+    let is_proven = !evidence.is_empty();
+    if !is_proven && !regions.is_empty() {
+        evidence.push(
+            prose!("Their ARNs are in ")
+                .then(Prose::list(&regions, 3))
+                .then(prose!(", account "))
+                .then(Prose::list(&accounts, 3))
+                .then(prose!(".")),
+        );
+    }
+    evidence.extend(global_hint(plan, gone).filter(|_| !is_proven));
+    let advice = prose!(
+        "Do not apply: it would create duplicates and lose track of the originals. Check the job's region, account or project, and credentials"
+    );
+    let fix = match gone.iter().any(|change| change.address.resource_type().starts_with("aws_")) {
+        true => {
+            Fix::paste(advice.then(prose!(":")), "sh", "aws sts get-caller-identity\naws configure list".to_owned())
+        }
+        false => Fix::advice(advice.then(prose!("."))),
+    };
+    let provider = plan.code.modules.get("").and_then(|root| root.blocks.get("provider.aws")?.location.clone());
+    let finding = finding_about(plan, Rule::MassVanished, gone, headline);
+    Finding {
+        evidence,
+        fixes: vec![fix],
+        certainty: if is_proven { Certainty::Proven } else { Certainty::Likely },
+        source: provider.or(finding.source.clone()),
+        ..finding
+    }
+}
+
+fn arn_parts<'a>(ids: &[&'a str], part: usize) -> BTreeSet<&'a str> {
+    ids.iter()
+        .filter(|id| id.starts_with("arn:"))
+        .filter_map(|arn| arn.split(':').nth(part))
+        .filter(|part| !part.is_empty())
+        .collect()
+}
+
+fn region_now(plan: &Plan) -> Option<String> {
+    let configured = || {
+        let region = plan.code.modules.get("")?.blocks.get("provider.aws")?.attributes.get("region")?;
+        let variable = || plan.variables.get(region.references.first()?.strip_prefix("var.")?);
+        region.constants.first().or_else(variable)?.scalar().map(str::to_owned)
+    };
+    looked_up(plan, "aws_region").or_else(configured)
+}
+
+fn account_now(plan: &Plan) -> Option<String> {
+    looked_up(plan, "aws_caller_identity")
+}
+
+/// The id of a data source whose id is its whole answer.
+fn looked_up(plan: &Plan, kind: &str) -> Option<String> {
+    let from_json = plan.data.iter().map(|(address, result)| (address, result.get("id").scalar()));
+    let from_text = plan.refreshed.iter().map(|(address, id)| (address, Some(id.as_str())));
+    let is_answer = |id: &&str| !id.is_empty() && !id.contains(' ');
+    from_json
+        .chain(from_text)
+        .filter(|(address, _)| address.resource_type() == kind)
+        .filter_map(|(_, id)| id.filter(is_answer))
+        .min()
+        .map(str::to_owned)
+}
+
+/// IAM is global, so it survives a wrong region and not a wrong account.
+fn global_hint(plan: &Plan, gone: &[&Change]) -> Option<Prose> {
+    let is_global = |address: &Address| address.is_managed() && address.resource_type().starts_with("aws_iam_");
+    if gone.iter().any(|change| is_global(&change.address)) {
+        return Some(prose!("IAM resources, which are global, are gone too: suspect the account or the credentials."));
+    }
+    let still_there = plan.changes.iter().filter(|change| change.before != Value::Null).map(|change| &change.address);
+    let mut existing =
+        plan.unchanged.iter().map(|unchanged| &unchanged.address).chain(plan.refreshed.keys()).chain(still_there);
+    existing.any(is_global).then(|| prose!("IAM resources, which are global, are still there: suspect the region."))
+}

@@ -1,0 +1,51 @@
+//! What an expression refers to and calls.
+
+use hcl::edit::expr::{Expression as Syntax, FuncCall, TraversalOperator};
+use hcl::edit::structure::Block;
+use hcl::edit::visit::{self, Visit};
+use hcl::eval::{Context, Evaluate};
+
+use crate::model::{Expression, Value};
+
+pub(super) fn describe_expression(syntax: &Syntax) -> Expression {
+    let mut expression = Expression::default();
+    Describer(&mut expression).visit_expr(syntax);
+    if expression.references.is_empty() && expression.functions.is_empty() {
+        expression.constants.extend(literal(syntax));
+    }
+    expression
+}
+
+pub(super) fn describe_block(block: &Block, into: &mut Expression) {
+    Describer(into).visit_body(&block.body);
+}
+
+fn literal(syntax: &Syntax) -> Option<Value> {
+    let value = hcl::Expression::from(syntax.clone()).evaluate(&Context::new()).ok()?;
+    serde_json::to_value(value).ok().map(Value::from)
+}
+
+struct Describer<'a>(&'a mut Expression);
+
+impl Visit for Describer<'_> {
+    fn visit_expr(&mut self, syntax: &Syntax) {
+        if let Syntax::Traversal(traversal) = syntax
+            && let Syntax::Variable(start) = &traversal.expr
+        {
+            let steps = traversal.operators.iter().filter_map(|operator| match operator.value() {
+                TraversalOperator::GetAttr(name) => Some(format!(".{}", name.as_str())),
+                TraversalOperator::LegacyIndex(index) => Some(format!("[{}]", index.value())),
+                TraversalOperator::Index(Syntax::Number(index)) => Some(format!("[{}]", index.value())),
+                TraversalOperator::Index(Syntax::String(key)) => Some(format!("[{:?}]", key.value())),
+                _ => None,
+            });
+            self.0.references.push(start.as_str().to_owned() + &steps.collect::<String>());
+        }
+        visit::visit_expr(self, syntax);
+    }
+
+    fn visit_func_call(&mut self, call: &FuncCall) {
+        self.0.functions.push(call.name.name.as_str().to_owned());
+        visit::visit_func_call(self, call);
+    }
+}
