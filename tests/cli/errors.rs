@@ -1,5 +1,6 @@
 //! Errors, stuck and failed resources, and `explain`.
 
+use std::ops::Deref;
 use std::process::Stdio;
 
 use serde_json::Value;
@@ -17,12 +18,28 @@ fn creating(address: &str, minutes: u32) -> String {
     format!("{address}: Creating...\n{address}: Still creating... [{minutes}m0s elapsed]\n")
 }
 
-fn check(log: &str) -> Outcome {
+/// Keeps the workspace, and so the report files, for as long as the outcome is read.
+struct Checked {
+    outcome: Outcome,
+    _workspace: Workspace,
+}
+
+impl Deref for Checked {
+    type Target = Outcome;
+
+    fn deref(&self) -> &Outcome {
+        &self.outcome
+    }
+}
+
+fn check(log: &str) -> Checked {
     check_with(log, "")
 }
 
-fn check_with(log: &str, config: &str) -> Outcome {
-    Workspace::new().write("job.log", log).write(".tfculprit.toml", config).check(&["job.log"])
+fn check_with(log: &str, config: &str) -> Checked {
+    let workspace = Workspace::new();
+    let outcome = workspace.write("job.log", log).write(".tfculprit.toml", config).check(&["job.log"]);
+    Checked { outcome, _workspace: workspace }
 }
 
 fn findings_of(outcome: &Outcome, rule: &str) -> Vec<Value> {
@@ -64,6 +81,21 @@ fn a_cluster_that_timed_out_gets_its_times_its_fate_and_a_command() {
             "terraform untaint aws_eks_cluster.main",
         ],
     );
+}
+
+#[test]
+fn a_timeout_below_the_usual_time_is_the_first_suspect() {
+    let address = "aws_eks_cluster.main";
+    let outcome = check(&(creating(address, 5) + &boxed(&EKS_TIMEOUT.replace("30m", "5m"), Some(address), "")));
+    assert_says(&outcome, &["may only have been slow"]);
+}
+
+#[test]
+fn a_name_that_the_log_lacks_is_looked_up_in_the_state() {
+    let address = "aws_eks_cluster.main";
+    let error = boxed("unexpected state 'FAILED', wanted target 'ACTIVE'. last error: %!s(<nil>)", Some(address), "");
+    let outcome = check(&(creating(address, 16) + &error));
+    assert_says(&outcome, &["--name CLUSTER", "terraform state show aws_eks_cluster.main", "not hold AWS's reason"]);
 }
 
 #[test]
@@ -113,6 +145,13 @@ fn a_bare_deadline_is_stuck_after_minutes_and_the_network_at_once() {
     let error = boxed("context deadline exceeded", Some(address), "");
     assert_eq!(check(&(creating(address, 20) + &error)).rules(), ["stuck-resource"]);
     assert_eq!(check(&(creating(address, 0) + &error)).rules(), ["network"]);
+}
+
+#[test]
+fn an_unknown_error_is_in_the_code_only_when_terraform_points_there() {
+    let pointing = "╷\n│ Error: Novel mistake\n│ \n│   on main.tf line 3:\n│    3: a = b\n│ \n│ Not here.\n╵\n";
+    assert_eq!(check(pointing).rules(), ["config-error"]);
+    assert_eq!(check(&boxed("creating Widget: Novel: refused", Some("a_b.c"), "")).rules(), ["terraform-error"]);
 }
 
 #[test]

@@ -186,7 +186,7 @@ rules! {
     meaning "Objects in the code depend on each other in a circle, so Terraform cannot order them."
     remedy "Remove one reference or `depends_on` from the circle. `terraform graph -draw-cycles` shows it.";
 
-    PreventDestroy "prevent-destroy" Block Run "Stopped by prevent_destroy"
+    PreventDestroy "prevent-destroy" Block Run "The code forbids this deletion"
     meaning "The plan would delete or replace a resource that has `lifecycle.prevent_destroy` set."
     remedy "Undo the change that forces it. Remove `prevent_destroy` only if you mean to lose the resource, and take \
         a backup first.";
@@ -237,8 +237,9 @@ rules! {
     remedy "Enable the service, wait a few minutes, and retry.";
 
     Capacity "capacity" Block Run "No capacity"
-    meaning "The cloud has none of that machine type or size to give in that zone."
-    remedy "Choose another type or zone, or retry later. A higher quota does not help.";
+    meaning "The cloud has none of that machine type or size to give in that zone, or a subnet has no free \
+        addresses."
+    remedy "Choose another type, zone or subnet, or retry later. A higher quota does not help.";
 
     Busy "busy" Block Run "Resource is busy"
     meaning "Another operation on the same object is under way, or the object is in a state that allows no change."

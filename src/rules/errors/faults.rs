@@ -5,7 +5,7 @@ use std::time::Duration;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::facts::{Facts, Planned};
-use super::signatures::{self, Signature, Symptom};
+use super::signatures::{self, Circumstance, Signature, Symptom};
 use super::template::Lookup;
 use super::waits;
 use crate::model::{Address, Diagnostic, Operation, OperationState, Outcome, Pattern, Rule, Run, Standing};
@@ -167,11 +167,10 @@ impl<'a> Ledger<'a> {
 
 fn identify<'a>(failure: &Failure, settings: &'a Settings) -> (Kind<'a>, Key) {
     let facts = Facts::new(failure, &Planned::default());
-    let is_long_change = |operation: &Operation| operation.verb.writes() && operation.elapsed >= Some(LONG_CHANGE);
     let known = signatures::classify(&Symptom {
         message: &facts.message,
         resource_type: failure.address.map_or("", Address::resource_type),
-        after_long_change: failure.operation.is_some_and(is_long_change),
+        circumstance: circumstance(failure),
     });
     // A team's pattern for `ExpiredToken` must not hide the unsaved state that the token caused.
     let team = (settings.signatures.iter())
@@ -187,6 +186,19 @@ fn identify<'a>(failure: &Failure, settings: &'a Settings) -> (Kind<'a>, Key) {
             (Kind::Known(signature), Key::Known(signature.rank, marks))
         }
         (None, None) => (Kind::Unknown, Key::Unknown(shape(&facts.message))),
+    }
+}
+
+fn circumstance(failure: &Failure) -> Option<Circumstance> {
+    let error = failure.error?;
+    match failure.operation.filter(|operation| operation.is_open()) {
+        Some(operation) if operation.verb.writes() && operation.elapsed >= Some(LONG_CHANGE) => {
+            Some(Circumstance::AfterLongChange)
+        }
+        None if error.source.is_some() && !error.summary.contains(':') && !error.detail.trim().is_empty() => {
+            Some(Circumstance::PointingAtCode)
+        }
+        _ => None,
     }
 }
 

@@ -19,7 +19,7 @@ const MOST_SAMPLED: usize = 50;
 /// What is known about a whole fault.
 pub(super) struct Case<'a> {
     /// Never empty.
-    samples: Vec<Facts<'a>>,
+    pub samples: Vec<Facts<'a>>,
     subjects: Vec<Subject>,
 }
 
@@ -94,7 +94,8 @@ fn apply(signature: &Signature, case: &Case, finding: &mut Finding) {
 }
 
 fn excerpt(error: &Diagnostic) -> String {
-    format!("Error: {}\n{}", error.summary, error.detail).trim_end().to_owned()
+    let label = if error.summary.starts_with("Error") { "" } else { "Error: " };
+    format!("{label}{}\n{}", error.summary, error.detail).trim_end().to_owned()
 }
 
 /// Our own or the team's text, in which backticks mark code.
@@ -153,7 +154,7 @@ impl<'a> Case<'a> {
         self.subjects.len() > 1
     }
 
-    pub fn fixes(&self, templates: &[FixTemplate]) -> Vec<Fix> {
+    fn fixes(&self, templates: &[FixTemplate]) -> Vec<Fix> {
         templates.iter().filter_map(|template| template.fill(self, &self.samples)).collect()
     }
 

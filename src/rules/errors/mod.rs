@@ -13,7 +13,7 @@ mod waits;
 pub(crate) use waits::overdue_notice;
 
 use super::Settings;
-use crate::model::{Diagnosis, Finding, Rule};
+use crate::model::{Diagnosis, Finding, Rule, prose};
 
 pub(super) fn check(diagnosis: &Diagnosis, settings: &Settings) -> Vec<Finding> {
     let stack = &diagnosis.stack;
@@ -25,5 +25,12 @@ pub(super) fn check(diagnosis: &Diagnosis, settings: &Settings) -> Vec<Finding> 
     let mut findings: Vec<_> = faults.iter().map(|fault| findings::describe(fault, &planned, settings)).collect();
     // The reader must meet "do not retry" before any advice to retry.
     findings.sort_by_key(|finding| finding.rule != Rule::StateNotSaved);
+    if let [unsaved, others @ ..] = findings.as_mut_slice()
+        && unsaved.rule == Rule::StateNotSaved
+    {
+        for other in others.iter_mut().filter(|other| other.rule != Rule::StateNotSaved) {
+            other.evidence.push(prose!("Push the unsaved state before you act on this."));
+        }
+    }
     findings
 }

@@ -1,5 +1,6 @@
 //! Which kind an error is: the first signature whose phrases it holds.
 
+use std::ops::Range;
 use std::sync::LazyLock;
 
 use aho_corasick::AhoCorasick;
@@ -39,6 +40,7 @@ pub(super) struct Signature {
     tier: Tier,
     #[serde(deserialize_with = "rule")]
     pub rule: Rule,
+    #[serde(default)]
     any: Vec<String>,
     #[serde(default)]
     and: Vec<String>,
@@ -46,8 +48,7 @@ pub(super) struct Signature {
     unless: Vec<String>,
     #[serde(default)]
     types: Vec<String>,
-    #[serde(default)]
-    after_long_change: bool,
+    only: Option<Circumstance>,
     #[serde(default)]
     pub wraps: bool,
     #[serde(default)]
@@ -78,8 +79,16 @@ pub(super) struct Symptom<'a> {
     /// From `message`.
     pub message: &'a str,
     pub resource_type: &'a str,
-    /// It ended a create, update or delete that had run for minutes.
-    pub after_long_change: bool,
+    pub circumstance: Option<Circumstance>,
+}
+
+#[derive(Clone, Copy, PartialEq, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub(super) enum Circumstance {
+    /// The error ended a create, update or delete that had run for minutes.
+    AfterLongChange,
+    /// The error has a short title, a place in the code and an explanation, and ended no operation.
+    PointingAtCode,
 }
 
 /// An error's words on one line. Terraform wraps anywhere, and forums and wikis curl quotes.
@@ -104,6 +113,7 @@ pub(super) fn wrapped_cause(message: &str) -> Option<&'static Signature> {
 /// Every phrase in one automaton, so that an error is read once however many signatures there are.
 struct Catalog {
     signatures: Vec<Signature>,
+    without_phrases: Vec<usize>,
     phrases: Vec<Phrase>,
     finder: AhoCorasick,
 }
@@ -151,27 +161,37 @@ impl Catalog {
         }
         let words = phrases.iter().map(|phrase| &phrase.words);
         let finder = AhoCorasick::builder().ascii_case_insensitive(true).build(words).expect("the phrases are few");
-        Self { signatures, phrases, finder }
+        let without_phrases = signatures.iter().filter(|it| it.any.is_empty()).map(|it| it.rank).collect();
+        Self { signatures, without_phrases, phrases, finder }
     }
 
     fn matching(&self, symptom: &Symptom) -> impl Iterator<Item = &Signature> {
+        let name = resource_name(symptom.message);
         let mut found = FxHashSet::default();
         for hit in self.finder.find_overlapping_iter(symptom.message) {
             let phrase = &self.phrases[hit.pattern()];
-            if phrase.stands_at(symptom.message, hit.start()) {
+            if !name.contains(&hit.start()) && phrase.stands_at(symptom.message, hit.start()) {
                 found.insert((phrase.signature, phrase.role));
             }
         }
         let mut ranks: Vec<_> = found.iter().filter(|(_, role)| *role == Role::Any).map(|&(rank, _)| rank).collect();
+        ranks.extend(&self.without_phrases);
         ranks.sort_unstable();
         ranks.into_iter().map(|rank| &self.signatures[rank]).filter(move |signature| {
             let is_of_type = |pattern: &String| Pattern::new(pattern).matches(symptom.resource_type);
             (signature.and.is_empty() || found.contains(&(signature.rank, Role::And)))
                 && !found.contains(&(signature.rank, Role::Unless))
                 && (signature.types.is_empty() || signature.types.iter().any(is_of_type))
-                && (symptom.after_long_change || !signature.after_long_change)
+                && (signature.only.is_none() || signature.only == symptom.circumstance)
         })
     }
+}
+
+/// Where `creating Alarm (Throttling): …` has the name that the user chose, which says nothing about the error.
+fn resource_name(message: &str) -> Range<usize> {
+    let step = message.split(": ").next().unwrap_or_default();
+    let name = step.find(" (").and_then(|open| Some(open + 1..open + message[open..].find(')')?));
+    name.filter(|name| name.end + 1 < message.len()).unwrap_or_default()
 }
 
 impl Phrase {
@@ -212,8 +232,8 @@ mod tests {
 
     fn rank_of(sample: &str, signature: &Signature) -> Option<usize> {
         let resource_type = signature.types.first().map_or("", String::as_str);
-        let after_long_change = signature.after_long_change;
-        classify(&Symptom { message: &one_line(&[sample]), resource_type, after_long_change }).map(|found| found.rank)
+        let circumstance = signature.only;
+        classify(&Symptom { message: &one_line(&[sample]), resource_type, circumstance }).map(|found| found.rank)
     }
 
     #[test]
@@ -224,11 +244,14 @@ mod tests {
             for sample in &signature.matches {
                 let rank = rank_of(sample, signature);
                 if rank != Some(signature.rank) {
-                    wrong.push(format!("{sample}\n  went to {:?}", rank.map(|rank| &CATALOG.signatures[rank].any[0])));
+                    wrong.push(format!(
+                        "{sample}\n  went to {:?}",
+                        rank.map(|rank| CATALOG.signatures[rank].any.first())
+                    ));
                 }
             }
             let taken = signature.misses.iter().filter(|sample| rank_of(sample, signature) == Some(signature.rank));
-            wrong.extend(taken.map(|sample| format!("{sample}\n  must not match {:?}", signature.any[0])));
+            wrong.extend(taken.map(|sample| format!("{sample}\n  must not match {:?}", signature.any.first())));
         }
         assert!(wrong.is_empty(), "{}", wrong.join("\n"));
     }
@@ -241,7 +264,7 @@ mod tests {
             let named = signature.headline.iter().chain(&signature.evidence).chain(fixes).flat_map(Template::facts);
             for name in named.chain(signature.apart.iter().chain(&signature.blames).map(String::as_str)) {
                 if !signature.matches.iter().any(|sample| facts::can_be_found(name, &one_line(&[sample]))) {
-                    missing.push(format!("{name} in {:?}", signature.any[0]));
+                    missing.push(format!("{name} in {:?}", signature.any.first()));
                 }
             }
         }

@@ -16,6 +16,11 @@ pub(super) trait Lookup {
     fn phrase(&self, fact: &str) -> Option<Prose> {
         listed(&self.values(fact))
     }
+
+    /// A command that shows the reader what the log does not.
+    fn command_for_blanks(&self) -> Option<String> {
+        None
+    }
 }
 
 /// No number is given for the rest, since the values come from a sample of the errors.
@@ -167,7 +172,11 @@ impl FixTemplate {
         }
         if !blanks.is_empty() {
             let blanks = Prose::list(&blanks, blanks.len());
-            advice = advice.then(prose!(" Fill in ")).then(blanks).then(prose!(", which the log does not give."));
+            advice =
+                advice.then(prose!(" The log does not give ")).then(blanks).then(match whole.command_for_blanks() {
+                    Some(command) => prose!("; `{}` does.", command),
+                    None => prose!("; fill that in."),
+                });
         }
         (!lines.is_empty()).then(|| Fix::paste(advice, "sh", lines.join("\n")))
     }
@@ -203,7 +212,7 @@ mod tests {
         let run = vec![Template("show {name} {cluster?}[[ --region {region}]] --query '{a:b}'".into())];
         let facts = [OnlyName("x; $(y)")];
         let fix = FixTemplate { advice: Template("Look.".into()), run }.fill(&facts[0], &facts).unwrap();
-        assert_eq!(fix.advice.to_string(), "Look. Fill in `CLUSTER`, which the log does not give.");
+        assert_eq!(fix.advice.to_string(), "Look. The log does not give `CLUSTER`; fill that in.");
         assert_eq!(fix.snippet.unwrap().text, "show 'x; $(y)' CLUSTER --query '{a:b}'");
     }
 }

@@ -9,8 +9,9 @@ use super::facts::{Facts, Planned};
 use super::faults::Failure;
 use super::findings::Case;
 use super::resource_types::{FailedCreate, Minutes, ResourceType};
-use super::template::Lookup;
-use crate::model::{Address, Certainty, Finding, Fix, Operation, Prose, Rule, Run, Verb, counted, prose, shell_word};
+use super::signatures;
+use super::template::{FixTemplate, Lookup};
+use crate::model::{Address, Finding, Fix, Operation, Prose, Rule, Run, Verb, counted, prose, shell_word};
 use crate::rules::Settings;
 
 /// When an operation on a type of unknown speed is overdue.
@@ -22,7 +23,7 @@ pub(super) fn covers(rule: Rule) -> bool {
 
 /// Usual times and commands differ by type and verb, so only failures that agree in these share a finding.
 pub(super) fn likeness(failure: &Failure) -> Vec<String> {
-    let verb = failure.operation.map(|operation| words(operation.verb).noun);
+    let verb = failure.operation.map(|operation| words(operation.verb).done);
     [failure.address.map(Address::resource_type), verb].into_iter().flatten().map(str::to_owned).collect()
 }
 
@@ -80,13 +81,14 @@ struct Wait<'a> {
 pub(super) fn explain(case: &Case, settings: &Settings, finding: &mut Finding) {
     let wait = Wait::new(case);
     finding.headline = wait.headline(finding.rule);
-    if wait.failure.error.is_none() {
-        finding.certainty = Certainty::Likely;
-    }
 
     let mut evidence = Vec::from_iter(wait.reason.as_ref().map(|reason| prose!("The reason given: `{}`", reason)));
     evidence.append(&mut finding.evidence);
     evidence.extend(wait.timing(settings));
+    evidence.extend(
+        wait.was_cut_short()
+            .then(|| prose!("That timeout is shorter than this type can need, so it may only have been slow.")),
+    );
     evidence.extend(wait.aftermath());
     evidence.extend(held_up(wait.failure.run, case));
     if wait.failure.run.grace_period_exceeded && wait.state.is_some() && finding.rule == Rule::StuckResource {
@@ -94,7 +96,7 @@ pub(super) fn explain(case: &Case, settings: &Settings, finding: &mut Finding) {
     }
     finding.evidence = evidence;
 
-    let filled = |template| case.fixes(slice::from_ref(template)).pop();
+    let filled = |template: &FixTemplate| template.fill(&wait, &case.samples);
     let has_particular_advice = !finding.fixes.is_empty();
     finding.fixes.extend(wait.resource_type.ways_to_ask().find_map(filled));
     if !has_particular_advice {
@@ -107,6 +109,18 @@ pub(super) fn explain(case: &Case, settings: &Settings, finding: &mut Finding) {
     if finding.rule == Rule::StuckResource {
         finding.fixes.extend(wait.way_to_keep());
         finding.fixes.extend(wait.failure.error.and(wait.resource_type.more_time()).and_then(filled));
+    }
+}
+
+impl Lookup for Wait<'_> {
+    fn values(&self, fact: &str) -> Vec<String> {
+        self.case.values(fact)
+    }
+
+    fn command_for_blanks(&self) -> Option<String> {
+        let is_in_state = self.verb? != Verb::Create || self.left_behind() == Some(FailedCreate::Tainted);
+        let address = self.failure.address.filter(|_| is_in_state && !self.was_rolled_back())?;
+        Some(format!("{} state show {}", self.failure.run.program(), shell_word(address.as_str())))
     }
 }
 
@@ -137,7 +151,7 @@ impl<'a> Wait<'a> {
 
     fn headline(&self, rule: Rule) -> Prose {
         let was = self.number("was", "were");
-        let Words { noun, done } = self.verb.map_or(Words { noun: "operation", done: "changed" }, words);
+        let done = self.verb.map_or("changed", |verb| words(verb).done);
         let what = match (rule, self.failure.error, &self.state, self.timeout.map(spoken)) {
             (_, None, ..) => {
                 let elapsed = spoken(self.elapsed.unwrap_or_default());
@@ -149,16 +163,23 @@ impl<'a> Wait<'a> {
             (Rule::FailedState, _, Some(state), _) => prose!(" reached `{}` while being {}.", state, done),
             (Rule::FailedState, _, None, _) => prose!(" failed while being {}.", done),
             (_, _, Some(state), Some(timeout)) => prose!(" {} still `{}` at the timeout of {}.", was, state, timeout),
-            (_, _, Some(state), None) => prose!(" {} still `{}` when the {} timed out.", was, state, noun),
+            (_, _, Some(state), None) => prose!(" {} still `{}` when the wait timed out.", was, state),
             (_, _, None, Some(timeout)) => prose!(" {} still being {} at the timeout of {}.", was, done, timeout),
             (_, _, None, None) => prose!(" {} still being {} when the wait timed out.", was, done),
         };
         let headline = self.case.phrase("address").unwrap_or_else(|| prose!("A resource")).then(what);
-        match (&self.reason, self.resource_type.cloud()) {
-            (Some(_), _) => headline,
-            (None, Some(cloud)) => headline.then(prose!(" The log does not hold {}'s reason.", cloud)),
-            (None, None) => headline.then(prose!(" The log does not say why.")),
+        match self.resource_type.cloud() {
+            _ if !self.lacks_a_reason() => headline,
+            Some(cloud) => headline.then(prose!(" The log does not hold {}'s reason.", cloud)),
+            None => headline.then(prose!(" The log does not say why.")),
         }
+    }
+
+    /// An error in words that we do not know may hold a reason that we cannot pick out.
+    fn lacks_a_reason(&self) -> bool {
+        let facts = self.case.lead();
+        let is_bare = facts.first("bare_wait").is_some() && signatures::wrapped_cause(&facts.message).is_none();
+        self.failure.error.is_none() || self.reason.is_none() && is_bare
     }
 
     fn timing(&self, settings: &Settings) -> Option<Prose> {
@@ -167,6 +188,11 @@ impl<'a> Wait<'a> {
         let ran = self.failure.error.and(self.elapsed).filter(|elapsed| !elapsed.is_zero());
         let ran = ran.map(|elapsed| prose!("{} ran for {}.", self.number("It", "The first"), spoken(elapsed)));
         ran.into_iter().chain(yardstick).reduce(|ran, yardstick| ran.then(prose!(" ")).then(yardstick))
+    }
+
+    fn was_cut_short(&self) -> bool {
+        let usual = self.verb.and_then(|verb| self.resource_type.usual(verb));
+        self.timeout.zip(usual).is_some_and(|(timeout, Minutes(_, to))| timeout < Duration::from_secs(60 * to))
     }
 
     /// What a create leaves. Without an error, the log cannot tell whether the provider got to report it.
@@ -201,7 +227,7 @@ impl<'a> Wait<'a> {
 
     fn way_to_keep(&self) -> Option<Fix> {
         let (address, facts) = (shell_word(self.failure.address?.as_str()), self.case.lead());
-        let program = facts.first("program")?;
+        let program = self.failure.run.program();
         let untaint = format!("{program} untaint {address}");
         let id = facts.first("import_id").map_or_else(|| "ID".to_owned(), |id| shell_word(&id));
         let import = format!("{program} import {address} {id}");
@@ -224,39 +250,40 @@ fn yardstick(address: &Address, verb: Verb, settings: &Settings) -> Option<Prose
     if let Some(limit) = team_limit(address, settings) {
         return Some(prose!("Your limit for this type is {}.", spoken(limit)));
     }
-    let noun = words(verb).noun;
+    let doing = words(verb).doing;
     Some(match ResourceType::named(address.resource_type()).usual(verb)? {
-        Minutes(0, to) => prose!("The {} usually takes under {}.", noun, counted(to as usize, "minute")),
-        Minutes(from, to) => prose!("The {} usually takes {} to {} minutes.", noun, from, to),
+        Minutes(0, to) => prose!("{} one usually takes under {}.", doing, counted(to as usize, "minute")),
+        Minutes(from, to) => prose!("{} one usually takes {} to {} minutes.", doing, from, to),
     })
 }
 
 fn held_up(run: &Run, case: &Case) -> Option<Prose> {
-    if run.never_ran.is_empty() {
-        return None;
-    }
-    let count = counted(run.never_ran.len(), "other resource");
-    let are = if run.never_ran.len() == 1 { "is" } else { "are" };
-    let start = if run.operations.iter().filter(|operation| operation.is_open()).count() > 1 || case.is_about_several()
-    {
-        prose!("{} never ran in this apply, and {} not at fault: ", count, are)
-    } else {
-        prose!("{} only waited for it, and {} not at fault: ", count, are)
+    let is_alone =
+        run.operations.iter().filter(|operation| operation.is_open()).count() == 1 && !case.is_about_several();
+    let (count, are) =
+        (counted(run.never_ran.len(), "other resource"), if run.never_ran.len() == 1 { "is" } else { "are" });
+    let start = match (run.never_ran.is_empty(), is_alone) {
+        (true, true) if run.errors().count() == 1 => {
+            return Some(prose!("No other resource failed. Any that depend on it only waited."));
+        }
+        (true, _) => return None,
+        (false, true) => prose!("{} only waited for it, and {} not at fault: ", count, are),
+        (false, false) => prose!("{} never ran in this apply, and {} not at fault: ", count, are),
     };
     Some(start.then(Prose::list(&run.never_ran, 3)).then(prose!(".")))
 }
 
 struct Words {
-    noun: &'static str,
+    doing: &'static str,
     done: &'static str,
 }
 
 fn words(verb: Verb) -> Words {
     match verb {
-        Verb::Create => Words { noun: "create", done: "created" },
-        Verb::Update => Words { noun: "update", done: "updated" },
-        Verb::Delete => Words { noun: "delete", done: "deleted" },
-        Verb::Read | Verb::Refresh | Verb::Import => Words { noun: "read", done: "read" },
+        Verb::Create => Words { doing: "Creating", done: "created" },
+        Verb::Update => Words { doing: "Updating", done: "updated" },
+        Verb::Delete => Words { doing: "Deleting", done: "deleted" },
+        Verb::Read | Verb::Refresh | Verb::Import => Words { doing: "Reading", done: "read" },
     }
 }
 
