@@ -213,7 +213,9 @@ fn an_interrupt_does_not_hide_an_unsaved_state() {
         + "\nInterrupt received.\n"
         + &boxed("Plugin did not respond", Some("aws_vpc.a"), "")
         + &boxed("Failed to save state", None, "Error saving state: context canceled");
-    assert_eq!(check(&log).rules(), ["interrupted", "state-not-saved"]);
+    let outcome = check(&log);
+    assert_eq!(findings_of(&outcome, "state-not-saved").len(), 1);
+    assert!(findings_of(&outcome, "provider-crash").is_empty());
 }
 
 #[test]

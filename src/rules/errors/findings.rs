@@ -63,11 +63,6 @@ pub(super) fn describe(fault: &Fault, planned: &Planned, settings: &Settings) ->
     if fault.failures.len() > case.subjects.len().max(1) && error.is_some() && !matches!(fault.kind, Kind::Surplus(_)) {
         finding.evidence.push(prose!("This finding covers {} errors.", fault.failures.len()));
     }
-    if run.omitted_errors > 0 && error.is_some() {
-        finding
-            .evidence
-            .push(prose!("The run has {} that were not examined.", counted(run.omitted_errors, "more error")));
-    }
     if finding.fixes.is_empty() {
         finding.fixes.push(Fix::advice(marked_up(finding.rule.remedy())));
     }

@@ -13,7 +13,7 @@ mod waits;
 pub(crate) use waits::overdue_notice;
 
 use super::Settings;
-use crate::model::{Diagnosis, Finding, Rule, prose};
+use crate::model::{Diagnosis, Finding, Rule, counted, prose};
 
 pub(super) fn check(diagnosis: &Diagnosis, settings: &Settings) -> Vec<Finding> {
     let stack = &diagnosis.stack;
@@ -31,6 +31,10 @@ pub(super) fn check(diagnosis: &Diagnosis, settings: &Settings) -> Vec<Finding> 
         for other in others.iter_mut().filter(|other| other.rule != Rule::StateNotSaved) {
             other.evidence.push(prose!("Push the unsaved state before you act on this."));
         }
+    }
+    let omitted: usize = stack.runs.iter().map(|run| run.omitted_errors).sum();
+    if let Some(first) = findings.first_mut().filter(|_| omitted > 0) {
+        first.evidence.push(prose!("The log has {}, too many to examine.", counted(omitted, "more error")));
     }
     findings
 }
