@@ -17,7 +17,7 @@ variables:
   TF_IN_AUTOMATION: "true"
   TF_INPUT: "false"
 
-.tfculprit:
+.tools:
   image:
     name: hashicorp/terraform:1.15.5
     entrypoint: [""]
@@ -30,6 +30,9 @@ variables:
         chmod +x "$tools/tfculprit"
         export PATH="$tools:$PATH"
       fi
+
+.tfculprit:
+  extends: .tools
   artifacts:
     when: always
     paths: [tfculprit-report/]
