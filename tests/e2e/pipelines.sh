@@ -16,7 +16,7 @@ trap 'kill "${servers[@]}" 2>/dev/null; rm -rf "$work"' EXIT
 install_tools() {
   [[ -e $tools/installed ]] && return
   rm -rf "$tools"
-  micromamba create -y -q -p "$tools/conda" -c conda-forge terraform=1.15.5 groovy=4.0.22 rsync=3.4.4 jq=1.8.2
+  micromamba create -y -q -p "$tools/conda" -c conda-forge terraform=1.15.5 groovy=4.0.22 openjdk=17 rsync=3.4.4 jq=1.8.2
   # Later releases need a newer Node.js than 20.
   npm install --silent --no-fund --no-audit --prefix "$tools/npm" gitlab-ci-local@4.63.0
   python3 -m venv "$tools/python"
@@ -121,7 +121,7 @@ check_example() {
   local download=(--variable TFCULPRIT_URL="$downloads/tfculprit") checksum
   checksum=$(sha256sum <"$binary" | cut -d' ' -f1)
   job_path=$path_without_binary passes merge_request_pipeline "${download[@]}" --variable TFCULPRIT_SHA256="$checksum"
-  comments 1 "No changes"
+  comments 1 "Passed"
   job_path=$path_without_binary fails merge_request_pipeline "${download[@]}" --variable TFCULPRIT_SHA256="${checksum//?/0}" plan
   logged "did NOT match"
 
