@@ -4,6 +4,7 @@ use std::net::TcpListener;
 
 use rcgen::{BasicConstraints, CertificateParams, CertifiedIssuer, DnType, IsCa, KeyPair};
 use rustls::ServerConfig;
+use rustls::crypto::aws_lc_rs::default_provider;
 use rustls::pki_types::PrivatePkcs8KeyDer;
 
 use super::stand_in::{Fault, Response, error};
@@ -127,7 +128,8 @@ fn with_private_ca(serve_the_ca_itself: bool) -> Project {
     let (certificate, key) =
         if serve_the_ca_itself { (authority.der(), authority.key()) } else { (signed.der(), &key) };
     let key = PrivatePkcs8KeyDer::from(key.serialize_der()).into();
-    let config = ServerConfig::builder().with_no_client_auth().with_single_cert(vec![certificate.clone()], key);
+    let config = ServerConfig::builder_with_provider(default_provider().into()).with_safe_default_protocol_versions();
+    let config = config.unwrap().with_no_client_auth().with_single_cert(vec![certificate.clone()], key);
     let project = Project::on(StandIn::start(Some(config.unwrap())));
     project.workspace.write("ca.pem", authority.pem());
     project
