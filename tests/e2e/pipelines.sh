@@ -135,6 +135,7 @@ check_example() {
 
   step "with no sign-off, the default branch applies nothing"
   fails pipeline --manual apply
+  logged "Blocked"
   has_servers example-. image-1 12
 
   step "sign-off lifts the block, before the merge and after it"
