@@ -152,6 +152,7 @@ fn add_saved_plan(loaded: &mut Loaded, invocation: &Invocation, file: &Path) {
     let problems = match converted {
         Ok(contents) => {
             stack.plan = contents.plans.into_iter().chain(stack.plan.take()).reduce(merge);
+            stack.artifacts.push(name);
             contents.problems
         }
         Err(problem) => vec![problem],

@@ -4,11 +4,11 @@ mod limits;
 mod search;
 
 use std::fs::File;
-use std::io::{self, BufRead, BufReader, Read};
+use std::io::{self, Cursor, Read};
 use std::path::Path;
 
 use encoding_rs_io::DecodeReaderBytesBuilder;
-use flate2::bufread::MultiGzDecoder;
+use flate2::read::MultiGzDecoder;
 use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
 
 pub(crate) use limits::{Limits, Size};
@@ -36,13 +36,12 @@ impl<'a> Input<'a> {
         }
     }
 
-    pub fn new(stored: impl Read + 'a, size: Option<u64>) -> io::Result<Self> {
-        let mut stored = BufReader::new(stored);
-        let unpacked: Box<dyn Read> = if stored.fill_buf()?.starts_with(GZIP_MAGIC) {
-            Box::new(MultiGzDecoder::new(stored))
-        } else {
-            Box::new(stored)
-        };
+    pub fn new(mut stored: impl Read + 'a, size: Option<u64>) -> io::Result<Self> {
+        let mut magic = Vec::new();
+        stored.by_ref().take(GZIP_MAGIC.len() as u64).read_to_end(&mut magic)?;
+        let is_gzip = magic == GZIP_MAGIC;
+        let stored = Cursor::new(magic).chain(stored);
+        let unpacked: Box<dyn Read> = if is_gzip { Box::new(MultiGzDecoder::new(stored)) } else { Box::new(stored) };
         let decoded = DecodeReaderBytesBuilder::new().utf8_passthru(true).strip_bom(true).build(unpacked);
         Ok(Self { bytes: Box::new(decoded), size })
     }

@@ -2,6 +2,8 @@
 
 mod refusal;
 pub(crate) mod saved_plan;
+#[cfg(test)]
+mod tests;
 
 use std::io::Read;
 use std::sync::Arc;
@@ -54,7 +56,7 @@ pub(crate) fn read(mut input: Input<'_>, file: &str, limits: Limits) -> Result<C
     if let Some(refusal) = Refusal::of_format(&buffer) {
         return Err(refusal);
     }
-    let otherwise = Refusal::of_text(&buffer);
+    let otherwise = if buffer.trim_ascii().is_empty() { Refusal::Empty } else { Refusal::OtherText };
     let stored = input.size.unwrap_or(0);
     let mut reader = Reader::new(file.into(), limits);
 

@@ -5,7 +5,7 @@ use std::io;
 
 use serde::de::IgnoredAny;
 
-use super::{OPENING, contains};
+use super::OPENING;
 use crate::input::files::Size;
 use crate::model::{Location, Problem, Prose, prose};
 
@@ -35,28 +35,17 @@ impl From<io::Error> for Refusal {
 }
 
 impl Refusal {
-    /// For what its first bytes show not to be text.
+    /// For what its first bytes show not to be a plan or a log.
     pub(super) fn of_format(head: &[u8]) -> Option<Self> {
         let opening = &head[..head.len().min(OPENING)];
         if opening.starts_with(b"PK\x03\x04") && opening.get(30..36) == Some(b"tfplan") {
             Some(Self::SavedPlan)
         } else if opening.starts_with(b"tfplan\x02") {
             Some(Self::LegacySavedPlan)
+        } else if is_web_page(opening) {
+            Some(Self::WebPage)
         } else {
             opening.contains(&0).then_some(Self::Binary)
-        }
-    }
-
-    /// For text in which no reader finds anything.
-    pub(super) fn of_text(head: &[u8]) -> Self {
-        let head = head.trim_ascii();
-        let opening = head[..head.len().min(OPENING)].to_ascii_lowercase();
-        if head.is_empty() {
-            Self::Empty
-        } else if opening.starts_with(b"<") && ["html", "<error"].iter().any(|tag| contains(&opening, tag)) {
-            Self::WebPage
-        } else {
-            Self::OtherText
         }
     }
 
@@ -95,6 +84,12 @@ impl Refusal {
         };
         Problem { location: Some(Location::file(file)), cause, next_step }
     }
+}
+
+/// An error page has lines that read like Terraform's, and a log that was saved as a page has its signs escaped.
+fn is_web_page(opening: &[u8]) -> bool {
+    let opening = opening.trim_ascii_start().to_ascii_lowercase();
+    ["<!doctype html", "<html", "<?xml"].iter().any(|tag| opening.starts_with(tag.as_bytes()))
 }
 
 fn unreadable(error: &io::Error) -> (Prose, Prose) {
