@@ -73,7 +73,7 @@ impl Record {
         let now = Timestamp::now();
         for operation in &mut running {
             let by_clock = operation.started.and_then(|started| now.duration_since(started).try_into().ok());
-            operation.elapsed = by_clock.or(operation.elapsed);
+            operation.elapsed = operation.elapsed.max(by_clock);
         }
         running.sort_by_key(|operation| std::cmp::Reverse(operation.elapsed));
         running
