@@ -118,7 +118,9 @@ impl Watcher<'_> {
                 StopReason::Prompt => prose!("No one can answer this prompt. Interrupting Terraform."),
                 StopReason::Signal(name) => prose!("Received {}. Letting Terraform save its state.", name),
             }),
-            Event::Forcing(Force::Kill) => self.warn(&prose!("Terraform has ignored two interrupts. Killing it.")),
+            Event::Forcing(Force::Kill) => {
+                self.warn(&prose!("Terraform is still running after two interrupts. Killing it."))
+            }
             Event::Forcing(_) => self.warn(&prose!("Terraform has not stopped within `--grace`. Forcing it to exit.")),
             Event::Endangered(account) => self.judge.write_early(self.load(*account)),
         }

@@ -68,7 +68,7 @@ fn stall(stop: &Stop, limit: Duration) -> Finding {
     finding.subjects = addresses().map(|address| Subject { address: address.clone(), action: None }).collect();
     finding.artifact = Some(longest.origin.clone());
     finding.evidence.push(prose!(
-        "The read of `{}` began {} before the stop and had not ended. Every other read that began had ended, or is named here.",
+        "The read of `{}` began {} before the stop and had not ended.",
         longest.address,
         spelled(longest.elapsed.unwrap_or(limit)),
     ));
@@ -124,7 +124,7 @@ fn add_aftermath(stack: &Stack, child: &Supervision, stop: &Stop, finding: &mut 
         ["Plugin did not respond", "transport is closing"].iter().any(|words| error.summary.contains(words))
     });
     let ending = match (stop.force, child.status) {
-        (Force::Kill, _) => prose!("It ignored two interrupts and was killed"),
+        (Force::Kill, _) => prose!("It was still running after two interrupts, and was killed"),
         (Force::SecondInterrupt, _) => prose!("It was still at work when `--grace` ran out, and was forced to exit"),
         (_, None) => prose!("It had not exited when this report was written"),
         _ if was_killed => prose!("It ended on a signal, not by itself"),

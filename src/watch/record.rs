@@ -41,13 +41,19 @@ impl Record {
         Self { output: parser(output_name), trace: parser(trace_name), trace_file }
     }
 
-    /// Says whether there was more.
+    /// Says whether more is waiting.
     pub fn follow_trace(&mut self) -> bool {
         let piece = self.trace_file.as_mut().and_then(|file| file.read().ok()).unwrap_or_default();
         if !piece.is_empty() {
             self.trace.feed(&piece);
         }
-        !piece.is_empty()
+        piece.len() as u64 == TRACE_PIECE
+    }
+
+    /// Reads the trace to its end, and no further: after a stop, it shows calls that were cut short as finished.
+    pub fn close_trace(&mut self) {
+        while self.follow_trace() {}
+        self.trace_file = None;
     }
 
     /// `None` if a parser has failed, so that nothing can be said.

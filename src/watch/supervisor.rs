@@ -78,7 +78,7 @@ impl<'a> Supervisor<'a> {
             }
         }
         relay.close().for_each(|piece| supervisor.record.output.feed(&piece));
-        while supervisor.record.follow_trace() {}
+        supervisor.record.close_trace();
         Ok(supervisor.account())
     }
 
@@ -140,9 +140,8 @@ impl<'a> Supervisor<'a> {
         if let Some(reason) = self.reason_to_stop() {
             self.note_stop(reason);
             self.ladder = Some(Ladder::at_once(self.timing.grace));
-            // First, in case writing to the log blocks.
-            self.climb();
             self.tell(Event::Stopping(reason));
+            self.climb();
             self.warn_of_danger();
         } else if self.last_reported.elapsed() >= REPORT_EVERY {
             self.last_reported = Instant::now();
@@ -169,6 +168,7 @@ impl<'a> Supervisor<'a> {
     fn note_stop(&mut self, reason: StopReason) -> bool {
         let is_first = self.stop.is_none() && self.family.status.is_none_or(|status| !status.success());
         if is_first {
+            self.record.close_trace();
             let (after, in_flight) = (self.started.elapsed(), self.record.in_flight());
             self.stop = Some(Stop { reason, after, force: Force::Interrupt, in_flight });
         }

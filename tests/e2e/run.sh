@@ -136,13 +136,18 @@ ends_with() {
 
 says() { tr -d "\\\\" <out/report.md | grep -F "$1"; }
 
+blamed() {
+  python3 -c 'import json, sys
+print([finding["addresses"] for stack in json.load(sys.stdin)["stacks"] for finding in stack["findings"]])' <out/report.json
+}
+
 lock_was_released() { [[ -e $scratch/was-locked && ! -e $scratch/lock ]]; }
 
 nothing_is_left() {
   ! compgen -G "$scratch/tfculprit-*" && ! grep -qszFx "HOME=$scratch" /proc/[0-9]*/environ
 }
 
-# Sets `patience` from how long a healthy plan takes here, so that a busy machine gets more time.
+# Sets `patience` from how long a healthy plan and its conversion take here, so that a busy machine gets more time.
 healthy_plan() {
   cat >main.tf <<HCL
 resource "aws_iam_role" "cluster" {
@@ -165,18 +170,17 @@ HCL
 }
 
 stuck_cluster() {
-  expect "the stuck apply blocks" ends_with 1 --deadline $((2 * patience))s --grace "$2" -- terraform apply -auto-approve
+  expect "the stuck apply blocks" ends_with 1 --deadline $((3 * patience / 2))s --grace "$2" -- terraform apply -auto-approve
   expect "it was stopped at the deadline" says 'reached its deadline'
   expect "the comment names the cluster" says 'aws_eks_cluster.main'
   expect "the finished role is in the state" grep aws_iam_role "$scratch/state.json"
+  expect "the lock is released" lock_was_released
   if [[ $1 == new ]]; then
-    expect "the lock is released" lock_was_released
     expect "the cluster is in the state" grep aws_eks_cluster "$scratch/state.json"
   else
-    # This provider ignores the first interrupt. The forced exit usually unlocks, but Terraform does not wait for that.
+    # This provider ignores the first interrupt.
     expect "the comment warns of the lock" says 'lock may still be held'
     expect "the comment warns of the cluster" says 'may exist outside the state'
-    if lock_was_released; then echo "  the lock is released"; else echo "  the lock is held, as the comment warns"; fi
   fi
   expect "no process or private file is left" nothing_is_left
 }
@@ -212,11 +216,12 @@ HCL
 ]}
 JSON
   touch "$scratch/hang-role"
-  expect "the hung plan blocks" ends_with 1 --stall-timeout "${patience}s" --grace "$2" -- terraform plan -input=false
+  expect "the hung plan blocks" ends_with 1 --stall-timeout $((patience / 2 + 5))s --grace "$2" -- terraform plan -input=false
   expect "the DNS record is the last that Terraform names" grep aws_route53_record <(grep ': Refreshing' "$scratch/run.log" | tail -n 1)
   expect "it is reported as a stalled call" grep stalled-call out/report.json
+  expect "a finding blames the role" grep aws_iam_role.bastion <(blamed)
   expect "the comment names the role" says aws_iam_role.bastion
-  expect "the comment does not blame the DNS record" not grep -F aws_route53_record <(grep -A3 '"addresses"' out/report.json; grep -m1 -F '**' out/report.md)
+  expect "no finding blames the DNS record" not grep aws_route53_record <(blamed)
   expect "no process or private file is left" nothing_is_left
 }
 
@@ -226,7 +231,7 @@ for age; do
   case $age in
     old)
       use_terraform 0.12.31 2.70.0 bin 'skip_get_ec2_platforms = true'
-      grace=5s provider=provider.aws
+      grace=10s provider=provider.aws
       ;;
     new)
       use_terraform 1.15.5 6.46.0 plugins
