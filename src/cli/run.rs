@@ -31,11 +31,11 @@ pub(super) struct RunArgs {
     /// How long an interrupted Terraform may take to save its state before it is forced to exit
     #[arg(long, value_name = "TIME", value_parser = parse_duration, default_value = "1m")]
     grace: Duration,
-    #[command(flatten)]
-    judge: JudgeArgs,
     /// terraform, tofu, terragrunt or a script, and its arguments
     #[arg(value_name = "COMMAND", required = true, trailing_var_arg = true)]
     command: Vec<OsString>,
+    #[command(flatten)]
+    judge: JudgeArgs,
 }
 
 /// What we do while the child runs.

@@ -90,10 +90,12 @@ fn interruption(child: &Supervision, stop: &Stop) -> Finding {
     let (headline, advice) = match stop.reason {
         StopReason::Signal(signal) => (
             prose!("`{}` was stopped by {} after {}.", command, signal, after),
-            prose!("If the job timed out, set `--deadline` below its timeout, so that Terraform has time to stop."),
+            prose!(
+                "Run it again. If a job timeout sent the signal, set `--deadline` below it, so that Terraform has time to stop."
+            ),
         ),
         _ => (
-            prose!("`{}` reached its deadline after {}, and was stopped before the job timed out.", command, after),
+            prose!("`{}` reached its deadline after {}, and was stopped.", command, after),
             prose!("If the work is only slow, raise the job's timeout, and `--deadline` if it is set."),
         ),
     };
@@ -128,6 +130,7 @@ fn add_aftermath(stack: &Stack, child: &Supervision, stop: &Stop, finding: &mut 
         (Force::SecondInterrupt, _) => prose!("It was still at work when `--grace` ran out, and was forced to exit"),
         (_, None) => prose!("It had not exited when this report was written"),
         _ if was_killed => prose!("It ended on a signal, not by itself"),
+        _ if stack.runs.iter().any(|run| run.interrupts > 1) => prose!("A second interrupt forced it to exit"),
         _ if lost_provider => prose!("Its provider was stopped before it could answer"),
         _ => return finding.evidence.push(prose!("It exited by itself after one interrupt.")),
     };
