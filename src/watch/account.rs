@@ -4,7 +4,7 @@ use std::mem;
 
 use super::Invocation;
 use crate::input::repository::stack_name;
-use crate::model::{Command, Outcome, Problem, Run, Stack, Supervision, prose};
+use crate::model::{Command, Force, Outcome, Problem, Run, Stack, Supervision, prose};
 use crate::terraform::log::{Log, merge_runs};
 use crate::terraform::stacks::{Artifact, assemble};
 
@@ -59,7 +59,21 @@ fn attach(supervision: &Supervision, stacks: &mut [Stack]) {
             let begun = || stack.runs.iter().flat_map(|run| &run.operations);
             stop.in_flight.retain(|running| begun().any(|operation| operation.address == running.address));
         }
+        if let (Some(stop), Some(run)) = (&own.stop, stack.runs.last_mut()) {
+            record_stop(run, stop.force);
+        }
         stack.supervision = Some(own);
+    }
+}
+
+/// Terraform may have had no chance to say what was done to it.
+fn record_stop(run: &mut Run, force: Force) {
+    run.interrupted = true;
+    if force != Force::Interrupt {
+        run.interrupts = run.interrupts.max(2);
+    }
+    if force == Force::Kill && run.outcome == Outcome::Failed {
+        run.outcome = Outcome::Unfinished;
     }
 }
 

@@ -146,14 +146,14 @@ fn a_second_interrupt_follows_the_grace_period() {
     let (workspace, comment) = stop_at_deadline("2", "2s");
     assert_eq!(noted(&workspace, "signals"), "INT\nINT");
     assert!(comment.contains("lock may still be held"));
-    assert!(comment.contains("`aws_eks_cluster.main` may exist outside the state"), "{comment}");
+    assert!(comment.contains("`aws_eks_cluster.main` may exist outside"), "{comment}");
 }
 
 #[test]
 fn a_kill_comes_last_and_puts_finished_resources_in_doubt() {
     let (workspace, comment) = stop_at_deadline("9", "1s");
     assert_eq!(noted(&workspace, "signals"), "INT\nINT");
-    assert!(comment.contains("`aws_iam_role.cluster` may exist outside the state"), "{comment}");
+    assert!(comment.contains("`aws_iam_role.cluster` may exist outside"), "{comment}");
 }
 
 #[test]

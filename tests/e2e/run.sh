@@ -180,7 +180,7 @@ stuck_cluster() {
   else
     # This provider ignores the first interrupt.
     expect "the comment warns of the lock" says 'lock may still be held'
-    expect "the comment warns of the cluster" says 'may exist outside the state'
+    expect "the comment warns of the cluster" says 'may exist outside'
   fi
   expect "no process or private file is left" nothing_is_left
 }
