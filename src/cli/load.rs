@@ -9,14 +9,14 @@ use rustix::fs::FileType;
 
 use super::post::JobLog;
 use crate::input::files::{Input, Limits, Size, search};
-use crate::model::{Location, Problem, Prose, Stack, prose};
+use crate::model::{Command, Location, Problem, Prose, Run, Stack, prose};
 use crate::report::{EarlierReport, EarlierStack};
 use crate::terraform::artifact::{self, Contents, Refusal, saved_plan};
 use crate::terraform::stacks::{self, Artifact};
 
 const STANDARD_INPUT: &str = "standard input";
 
-#[derive(clap::Args)]
+#[derive(Default, clap::Args)]
 pub(super) struct LoadArgs {
     /// Plans, logs and earlier reports: files, folders, or - for standard input
     /// [default: standard input if it is piped, else the current folder]
@@ -65,6 +65,10 @@ enum InSearch {
 }
 
 impl LoadArgs {
+    pub fn of(artifact: PathBuf) -> Self {
+        Self { artifacts: vec![artifact], ..Self::default() }
+    }
+
     /// `job_logs` is `Some` under `--failed-jobs`.
     pub fn load(
         &self,
@@ -95,7 +99,11 @@ impl LoadArgs {
     }
 
     fn missing_stacks(&self, loaded: &Loaded) -> Option<Problem> {
-        let read = loaded.stacks.iter().map(|stack| stack.name.as_str());
+        // A job that died after `init` has left a log, but nothing to judge.
+        let is_setup =
+            |run: &Run| matches!(run.command, Command::Init | Command::Validate) && run.errors().next().is_none();
+        let has_work = |stack: &&Stack| stack.plan.is_some() || !stack.runs.iter().all(is_setup);
+        let read = loaded.stacks.iter().filter(has_work).map(|stack| stack.name.as_str());
         let found: Vec<_> = read.chain(loaded.earlier.iter().map(|stack| stack.name.as_str())).collect();
         let expected = self.expect.iter().map(|name| name.trim().trim_end_matches('/'));
         let missing: Vec<_> = expected.filter(|name| !name.is_empty() && !found.contains(name)).collect();
@@ -106,7 +114,7 @@ impl LoadArgs {
         if !found.is_empty() {
             next_step = next_step.then(prose!(" Found: ")).then(Prose::list(found, 20)).then(prose!("."));
         }
-        let cause = prose!("There is no artifact for ").then(Prose::list(missing, 100));
+        let cause = prose!("There is no plan or apply for ").then(Prose::list(missing, 100));
         Some(Problem { location: None, cause: cause.then(prose!(", which `--expect` names.")), next_step })
     }
 }

@@ -13,9 +13,21 @@ const LISTED: usize = 5;
 pub(super) fn amend(stack: &Stack, findings: &mut Vec<Finding>) {
     let Some(child) = stack.supervision.as_ref().filter(|child| child.failed) else { return };
     if let Some(stop) = &child.stop {
-        explain_stop(child, stop, findings);
-    } else if !findings.iter().any(|found| found.standing == Standing::Open && found.rule.topic() == Topic::Run) {
-        findings.push(unexplained_failure(child));
+        return explain_stop(child, stop, findings);
+    }
+    match findings.iter_mut().find(|found| found.standing == Standing::Open && found.rule.topic() == Topic::Run) {
+        Some(found) if matches!(found.rule, Rule::Interrupted | Rule::IncompletePlan) => {
+            found.evidence.push(ending(child))
+        }
+        Some(_) => {}
+        None => findings.push(Finding {
+            evidence: vec![prose!("Its output holds no Terraform error that explains this.")],
+            ..with_fix(
+                Rule::TerraformError,
+                ending(child),
+                prose!("Read the last lines that it wrote to the job's log."),
+            )
+        }),
     }
 }
 
@@ -57,7 +69,7 @@ fn explain_stop(child: &Supervision, stop: &Stop, findings: &mut Vec<Finding>) {
     }
     // A plan that we stopped is bound to be incomplete.
     take(Rule::IncompletePlan);
-    let ending = match (stop.force, child.status) {
+    let forced = match (stop.force, child.status) {
         (Force::Kill, _) => Some(prose!("It was still running after two interrupts, and was killed")),
         (Force::SecondInterrupt, _) => {
             Some(prose!("It was still at work when `--grace` ran out, and was forced to exit"))
@@ -65,7 +77,7 @@ fn explain_stop(child: &Supervision, stop: &Stop, findings: &mut Vec<Finding>) {
         (Force::Interrupt, None) => Some(prose!("It had not exited when this report was written")),
         (Force::Interrupt, Some(_)) => None,
     };
-    finding.evidence.extend(ending.map(|ending| ending.then(prose!(", so the state lock may still be held."))));
+    finding.evidence.extend(forced.map(|forced| forced.then(prose!(", so the state lock may still be held."))));
     findings.push(finding);
 }
 
@@ -99,15 +111,10 @@ fn stall(stop: &Stop) -> Finding {
     }
 }
 
-fn unexplained_failure(child: &Supervision) -> Finding {
-    let ending = match child.status.map(|status| (status.code(), status.signal())) {
-        Some((Some(code), _)) => format!("exited with status {code}"),
-        Some((_, Some(signal))) => format!("was killed by signal {signal}"),
-        _ => "had not ended when this report was written".to_owned(),
-    };
-    let advice = prose!("Read the last lines that it wrote to the job's log.");
-    Finding {
-        evidence: vec![prose!("Its output holds no Terraform error that explains this.")],
-        ..with_fix(Rule::TerraformError, prose!("`{}` {}.", child.command, ending), advice)
+fn ending(child: &Supervision) -> Prose {
+    match child.status.map(|status| (status.code(), status.signal())) {
+        Some((Some(code), _)) => prose!("`{}` exited with status {}.", child.command, code),
+        Some((_, Some(signal))) => prose!("`{}` was ended by signal {}.", child.command, signal),
+        _ => prose!("`{}` had not ended when this report was written.", child.command),
     }
 }

@@ -1,5 +1,6 @@
 //! What the child has said so far: its output, and its trace file if it has one.
 
+use std::cmp::Reverse;
 use std::env;
 use std::fs::{File, OpenOptions};
 use std::io::{self, Read, Seek, SeekFrom};
@@ -9,9 +10,10 @@ use std::path::{Path, PathBuf};
 use std::process::Command;
 
 use jiff::Timestamp;
+use rustc_hash::FxHashSet;
 
 use crate::input::files::Limits;
-use crate::model::{Operation, OperationState};
+use crate::model::{Operation, OperationState, Outcome};
 use crate::terraform::log::{Log, LogParser};
 
 const LOG_LEVELS: [&str; 3] = ["TF_LOG", "TF_LOG_CORE", "TF_LOG_PROVIDER"];
@@ -69,20 +71,21 @@ impl Record {
         self.output.ask(LogParser::saw_interrupt) == Some(true)
     }
 
-    /// What is known to be running, longest first.
+    /// What the output shows to be running. Cheap enough to ask often.
+    pub fn running(&self) -> Vec<Operation> {
+        self.output.ask(LogParser::running).unwrap_or_default()
+    }
+
+    /// All that either log shows to be running, longest first.
     pub fn in_flight(&self) -> Vec<Operation> {
-        let running = [&self.output, &self.trace].map(|parser| parser.ask(LogParser::running).unwrap_or_default());
-        let mut running: Vec<_> = running.into_iter().flatten().collect();
-        running.retain(|operation| operation.state == OperationState::Unfinished);
-        running.sort_by(|one, other| one.address.cmp(&other.address));
-        running.dedup_by(|one, other| one.address == other.address);
-        let now = Timestamp::now();
-        for operation in &mut running {
-            let by_clock = operation.started.and_then(|started| now.duration_since(started).try_into().ok());
-            operation.elapsed = operation.elapsed.max(by_clock);
-        }
-        running.sort_by_key(|operation| std::cmp::Reverse(operation.elapsed));
-        running
+        let runs = [&self.output, &self.trace].into_iter().filter_map(Parser::log).flat_map(|log| log.runs);
+        let mut open: Vec<_> =
+            runs.filter(|run| run.outcome == Outcome::Unfinished).flat_map(|run| run.operations).collect();
+        open.retain(|operation| operation.state == OperationState::Unfinished);
+        open.sort_by_key(|operation| Reverse(operation.elapsed));
+        let mut seen = FxHashSet::default();
+        open.retain(|operation| seen.insert(operation.address.clone()));
+        open
     }
 }
 

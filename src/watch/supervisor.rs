@@ -125,7 +125,7 @@ impl<'a> Supervisor<'a> {
         self.family.reap();
         let Some(status) = self.family.status.filter(|_| was_running) else { return };
         // A wrapper can die before the Terraform that it started has saved the state.
-        let was_cut_short = self.stop.is_some() || status.code().is_none() || !self.record.in_flight().is_empty();
+        let was_cut_short = self.stop.is_some() || status.code().is_none() || !self.record.running().is_empty();
         if self.invocation.program != Program::Terraform && was_cut_short {
             self.ladder.get_or_insert_with(|| Ladder::after_a_pause(self.timing.grace));
         } else {
@@ -145,7 +145,7 @@ impl<'a> Supervisor<'a> {
             self.warn_of_danger();
         } else if self.last_reported.elapsed() >= REPORT_EVERY {
             self.last_reported = Instant::now();
-            self.tell(Event::Running(self.record.in_flight()));
+            self.tell(Event::Running(self.record.running()));
         }
     }
 

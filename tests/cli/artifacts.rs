@@ -134,6 +134,7 @@ fn a_folder_cannot_hide_a_missing_plan() {
     assert_refused(&workspace.write("notes.txt", "hello").check(&["."]), "holds no plan");
     workspace.write("dev/plan.txt", "No changes. Your infrastructure matches the configuration.\n");
     assert_eq!(workspace.check(&[".", "--expect", "dev"]).status, 0);
+    workspace.write("prod/init.log", "Initializing the backend...\n\nTerraform has been successfully initialized!\n");
     assert_refused(&workspace.check(&[".", "--expect", "dev,prod"]), "`prod`");
     for (content, words) in
         [("", "empty"), ("{\"format_v", "cut off"), (r#"{"create":1,"update":0,"delete":0}"#, "counts")]
