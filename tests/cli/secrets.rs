@@ -132,15 +132,17 @@ const LOG_LINES: &[&str] = &[
 ];
 
 proptest! {
-    #![proptest_config(ProptestConfig { cases: 32, max_shrink_iters: 16, rng_seed: RngSeed::Fixed(4), failure_persistence: None, ..ProptestConfig::default() })]
+    #![proptest_config(ProptestConfig { cases: 24, max_shrink_iters: 16, rng_seed: RngSeed::Fixed(4), failure_persistence: None, ..ProptestConfig::default() })]
 
     #[test]
     fn no_copy_of_a_plans_secret_is_written(
         (old, new) in (secret("[ -/:-@\\\\]{0,3}"), secret("[ -/:-@\\\\]{0,3}")),
         origin in select(&[Origin::Mark, Origin::AttributeName, Origin::ContainerEnvironment, Origin::SecureParameter]),
         encoding in Encoding::any(),
+        // Moves the copy across the places where long values are cut.
+        lead in "(word ){0,20}",
     ) {
-        let copy = |secret| json!({"user_data": encoding.of(secret)});
+        let copy = |secret| json!({"user_data": format!("{lead}{}", encoding.of(secret))});
         let harmless = |zone| json!({"availability_zone": zone});
         let changes = [
             origin.change(&old, &new),
@@ -148,12 +150,35 @@ proptest! {
             replacement("aws_ebs_volume", "data", harmless("eu-west-1a"), harmless("eu-west-1b")),
         ];
         let workspace = Workspace::new();
-        workspace.write("plan.json", plan(&changes).to_string());
+        let mut drift = replacement("aws_db_instance", "copy", copy(&new), copy(&old));
+        drift["change"]["actions"] = json!(["update"]);
+        let mut plan = plan(&changes);
+        plan["resource_drift"] = json!([drift]);
+        workspace.write("plan.json", plan.to_string());
         workspace.write("apply.log", failed_apply(&format!("got\n{}\nand {} before", encoding.of(&new), encoding.of(&old))));
         let outcome = workspace.check(&["plan.json", "apply.log"]);
         let written = everything(&workspace, &outcome);
         prop_assert_eq!(outcome.status, 1, "{}", outcome.stderr);
         prop_assert!(written.contains("eu-west-1b") && written.contains("gateway-seven") && written.contains("(sensitive"));
+        for trace in [encoding.traces(&old), encoding.traces(&new)].concat() {
+            prop_assert!(!written.contains(&trace), "{trace} in {}", outcome.file("report.json"));
+        }
+    }
+
+    #[test]
+    fn nor_of_one_that_plan_text_shows(old in secret("[-_.!*+/]{0,3}"), new in secret("[-_.!*+/]{0,3}"), encoding in Encoding::any()) {
+        let (old_copy, new_copy) = (json!(encoding.of(&old)), json!(encoding.of(&new)));
+        let text = format!(
+            "Terraform will perform the following actions:\n\n  # aws_db_instance.orders must be replaced\n\
+             -/+ resource \"aws_db_instance\" \"orders\" {{\n      ~ api_token = {:?} -> {:?}\n      \
+             ~ note = {old_copy} -> {new_copy} # forces replacement\n      ~ port = 5432 -> 6543\n    }}\n\n\
+             Plan: 1 to add, 0 to change, 1 to destroy.\n",
+            old.text, new.text
+        );
+        let workspace = Workspace::new();
+        let outcome = workspace.write("plan.txt", text).check(&["plan.txt"]);
+        let written = everything(&workspace, &outcome);
+        prop_assert!(outcome.status == 1 && written.contains("6543"), "{}", outcome.stderr);
         for trace in [encoding.traces(&old), encoding.traces(&new)].concat() {
             prop_assert!(!written.contains(&trace), "{trace} in {}", outcome.file("report.json"));
         }

@@ -137,12 +137,12 @@ pub(crate) fn credentials_in(text: &str) -> Vec<Range<usize>> {
     found
 }
 
-/// Whether one of a resource's `attributes` is or holds a secret, by its mark, its name or the resource's type.
+/// Whether one of a resource's `attributes` is or holds a secret, by its mark, name or shape, or the resource's type.
 pub(crate) fn holds_secret(resource_type: &str, attribute: &str, attributes: &Value) -> bool {
     fn holds(resource_type: &str, value: &Value, secrecy: Secrecy) -> bool {
         match value {
             Value::Sensitive(_) => true,
-            Value::Text(text) | Value::Number(text) => secrecy.hides(text),
+            Value::Text(text) | Value::Number(text) => secrecy.hides(text) || !credentials_in(text).is_empty(),
             Value::List(items) => items.iter().any(|item| holds(resource_type, item, secrecy)),
             _ => (value.members())
                 .any(|(name, member)| holds(resource_type, member, secrecy.of_member(resource_type, name, value))),
