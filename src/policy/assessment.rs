@@ -95,14 +95,3 @@ impl Ruling {
         });
     }
 }
-
-impl Verdict {
-    pub fn id(self) -> &'static str {
-        match self {
-            Self::Pass => "pass",
-            Self::Warn => "warn",
-            Self::Block => "block",
-            Self::Error => "error",
-        }
-    }
-}
