@@ -205,6 +205,7 @@ fn an_unsaved_state_comes_first_and_outlives_a_retry() {
     assert_eq!(retried.status, 1);
     assert_eq!(findings_of(&retried, "state-not-saved")[0]["level"], "block");
     assert_eq!(findings_of(&retried, "credentials")[0]["level"], "note");
+    assert!(!retried.file("report.md").contains("Get fresh credentials"));
 }
 
 #[test]

@@ -8,8 +8,8 @@ use super::signatures::{self, Signature};
 use super::template::{FixTemplate, Lookup, listed};
 use super::waits;
 use crate::model::{
-    Action, Address, Certainty, Change, Diagnostic, Finding, Fix, Prose, Reason, Rule, Span, Subject, Value, Verb,
-    counted, prose,
+    Action, Address, Certainty, Change, Diagnostic, Finding, Fix, Prose, Reason, Rule, Span, Standing, Subject, Value,
+    Verb, counted, prose,
 };
 use crate::rules::Settings;
 
@@ -65,6 +65,11 @@ pub(super) fn describe(fault: &Fault, planned: &Planned, settings: &Settings) ->
     }
     if finding.fixes.is_empty() {
         finding.fixes.push(Fix::advice(marked_up(finding.rule.remedy())));
+    }
+    if fault.standing == Standing::Recovered {
+        // What it left behind is no longer so, and a fix such as `force-unlock` could now do harm.
+        finding.evidence.clear();
+        finding.fixes.clear();
     }
     Finding { subjects: case.subjects, ..finding }
 }
