@@ -1,1 +1,148 @@
+//! Runs that hung, were stopped or did not finish.
 
+use crate::support::{Outcome, Workspace, fixture};
+
+const REFRESH: &str = "azurerm_key_vault.main: Refreshing state... [id=vault]
+azurerm_dns_zone.public: Refreshing state... [id=zone]
+";
+
+const PLAN: &str = r#"Terraform will perform the following actions:
+
+  # azurerm_subnet.app will be created
+  + resource "azurerm_subnet" "app" {
+    }
+
+Plan: 1 to add, 0 to change, 0 to destroy.
+"#;
+
+/// The verdict on one log. Its workspace is gone, so the report is read at once.
+struct Judged {
+    status: i32,
+    /// `rule` or `rule address`, sorted.
+    findings: Vec<String>,
+    comment: String,
+}
+
+fn judge(log: impl AsRef<[u8]>) -> Judged {
+    let workspace = Workspace::new();
+    let outcome = workspace.write("job.log", log).check(&["job.log"]);
+    Judged {
+        status: outcome.status,
+        findings: findings(&outcome),
+        comment: outcome.file("report.md").replace('\\', ""),
+    }
+}
+
+fn judge_fixture(name: &str) -> Judged {
+    judge(std::fs::read(fixture(&format!("logs/{name}"))).unwrap())
+}
+
+fn findings(outcome: &Outcome) -> Vec<String> {
+    let mut findings = Vec::new();
+    for finding in outcome.all("findings") {
+        let words = std::iter::once(&finding["rule"]).chain(finding["addresses"].as_array().unwrap());
+        findings.push(words.map(|word| word.as_str().unwrap()).collect::<Vec<_>>().join(" "));
+    }
+    findings.sort();
+    findings
+}
+
+impl Judged {
+    #[track_caller]
+    fn is_blocked_by(&self, findings: &[&str]) -> &Self {
+        assert_eq!(self.findings, findings, "{}", self.comment);
+        assert_eq!(self.status, 1);
+        self
+    }
+
+    #[track_caller]
+    fn says(&self, words: &str) -> &Self {
+        assert!(self.comment.contains(words), "{}", self.comment);
+        self
+    }
+}
+
+#[test]
+fn a_hang_that_the_log_cannot_name_clears_the_last_resource() {
+    judge_fixture("grace-period.log")
+        .is_blocked_by(&["incomplete-plan", "interrupted", "stalled-call"])
+        .says("It began at 09:17:31 UTC")
+        .says("`aws_route53_record.jump[0]` is printed last, but is not the cause")
+        .says("TF_LOG_CORE=TRACE");
+}
+
+#[test]
+fn the_stream_names_the_read_that_never_ended() {
+    let stream = std::fs::read_to_string(fixture("logs/hung-read.jsonl")).unwrap();
+    judge(&stream)
+        .is_blocked_by(&["incomplete-plan", "interrupted", "stalled-call aws_iam_role.bastion"])
+        .says("11m8s");
+
+    let killed: String = stream.split_inclusive('\n').take_while(|line| !line.contains("Interrupt")).collect();
+    judge(killed).is_blocked_by(&["incomplete-plan", "stalled-call aws_iam_role.bastion"]).says("seems to have hung");
+
+    judge(stream.replace("11:53:07", "11:42:07")).is_blocked_by(&["incomplete-plan", "interrupted"]);
+}
+
+#[test]
+fn a_long_silence_is_a_stall_and_a_short_one_is_not() {
+    let stopped_at = |time: &str| {
+        let lines: String = REFRESH.lines().map(|line| format!("[2026-03-02T09:00:00.000Z] {line}\n")).collect();
+        judge(format!("{lines}[2026-03-02T{time}.000Z] Cancelling nested steps due to timeout\nFinished: ABORTED\n"))
+    };
+    stopped_at("09:58:00")
+        .is_blocked_by(&["incomplete-plan", "interrupted", "stalled-call"])
+        .says("nothing for the last 58m");
+    stopped_at("09:00:05").is_blocked_by(&["incomplete-plan", "interrupted"]).says("The job timed out");
+}
+
+#[test]
+fn a_cancelled_read_is_named_with_no_logging_at_all() {
+    let error = "\nError: context canceled\n\n  with azurerm_key_vault.main,\n  on main.tf line 1:\n";
+    judge(format!("{REFRESH}Interrupt received.\n{error}"))
+        .is_blocked_by(&["interrupted", "stalled-call azurerm_key_vault.main"]);
+}
+
+#[test]
+fn an_interrupt_is_one_finding_and_its_errors_are_none() {
+    judge_fixture("interrupted-apply.log")
+        .is_blocked_by(&["interrupted"])
+        .says("`aws_eks_cluster.main` was still being created");
+}
+
+#[test]
+fn a_killed_apply_warns_of_the_state_and_a_retry_makes_it_a_note() {
+    let killed = format!(
+        "+ terraform apply\n{PLAN}azurerm_subnet.app: Creating...\nscript.sh: line 3:    41 Killed    terraform apply\n"
+    );
+    judge(&killed).is_blocked_by(&["interrupted"]).says("`azurerm_subnet.app` may exist outside").says("force-unlock");
+
+    let done = "azurerm_subnet.app: Creation complete after 3s\n\nApply complete! Resources: 1 added, 0 changed, 0 destroyed.\n";
+    let retried = judge(format!("{killed}+ terraform apply\n{PLAN}azurerm_subnet.app: Creating...\n{done}"));
+    assert_eq!((retried.status, retried.findings), (0, vec!["interrupted".to_owned()]));
+}
+
+#[test]
+fn an_open_prompt_names_what_is_asked() {
+    judge("var.region\n  Enter a value: ").is_blocked_by(&["input-prompt"]).says("TF_VAR_region");
+    let gitlab =
+        "section_end:1:step_script\r\x1b[0K\x1b[31;1mERROR: Job failed: execution took longer than 1h0m0s seconds\n";
+    judge(format!("{PLAN}\nDo you want to perform these actions?\n\n  Enter a value: {gitlab}"))
+        .is_blocked_by(&["input-prompt", "interrupted"])
+        .says("type `yes`");
+}
+
+#[test]
+fn a_plan_that_is_not_whole_never_passes() {
+    assert_eq!(judge(PLAN).status, 0);
+    judge(REFRESH).is_blocked_by(&["incomplete-plan"]).says("only because its read began last");
+    judge(PLAN.split("Plan:").next().unwrap()).is_blocked_by(&["incomplete-plan"]).says("before its `Plan:` line");
+    judge(PLAN.replace("0 to destroy", "4 to destroy")).is_blocked_by(&["incomplete-plan"]).says("4 to destroy");
+    judge("Terraform has been successfully initialized!\n$ ./plan.sh\nJob's log exceeded limit of 4194304 bytes.\n")
+        .is_blocked_by(&["incomplete-plan"]);
+}
+
+#[test]
+fn terragrunts_repeats_of_an_error_are_one_finding() {
+    judge_fixture("terragrunt-apply.log").is_blocked_by(&["already-exists aws_iam_role.app"]);
+}

@@ -75,24 +75,13 @@ impl Stall<'_> {
                 kind
             );
         }
-        let since =
-            culprit.started.filter(|_| self.run.last_seen.is_some()).map(|time| format!(" from {}", clock(time)));
-        let time = waited(self.run, culprit)
-            .filter(|time| time.as_secs() >= 10)
-            .map(|time| format!(", {} later", spelled(time)));
         let end = if self.run.interrupted { "the run was stopped" } else { "the log ends" };
-        match since {
-            Some(since) => {
-                prose!("`{}` was being {}{} until {}{}.", address, doing, since, end, time.unwrap_or_default())
-            }
-            None => prose!(
-                "`{}` was still being {} when {}{}.",
-                address,
-                doing,
-                end,
-                time.unwrap_or_default().replace(',', ", at least").replace("later", "after it began")
-            ),
-        }
+        let time = waited(self.run, culprit).filter(|time| time.as_secs() >= 10);
+        let time = time.map(|time| format!(", after {}", spelled(time))).unwrap_or_default();
+        // Only Terraform's own clock goes with `last_seen`.
+        let began = culprit.started.filter(|_| self.run.last_seen.is_some());
+        let began = began.map(|time| format!(" That began at {}.", clock(time))).unwrap_or_default();
+        prose!("`{}` was still being {} when {}{}.{}", address, doing, end, time, began)
     }
 
     fn about_call(&self, call: &Call) -> Prose {
