@@ -1,5 +1,6 @@
 //! One Terraform command, as its logs show it.
 
+use std::collections::BTreeMap;
 use std::time::Duration;
 
 use jiff::{SignedDuration, Timestamp};
@@ -16,6 +17,8 @@ pub(crate) struct Run {
     pub command: Command,
     /// The log names OpenTofu.
     pub is_tofu: bool,
+    /// Of `terraform`, and of providers by source, as far as the log has given them.
+    pub versions: BTreeMap<String, String>,
     pub outcome: Outcome,
     pub witnesses: Witnesses,
     /// It got past planning and began to change things.
@@ -46,6 +49,8 @@ pub(crate) struct Run {
     pub open_calls: Vec<Call>,
     /// The text of the prompt at which the log ends.
     pub open_prompt: Option<String>,
+    /// Its last words are that it is acquiring the state lock.
+    pub awaits_lock: bool,
     /// A provider's waiter gave up on a poll that never came back, so a "last state" may be stale.
     pub grace_period_exceeded: bool,
     /// The first such wait that the run is not known to have got past.
@@ -228,6 +233,23 @@ impl Run {
                 || run.operations.iter().any(|operation| touched.contains(&operation.address));
             same_work && same_resources
         })
+    }
+}
+
+impl Diagnostic {
+    pub fn error(summary: &str, origin: Location) -> Self {
+        Self {
+            is_error: true,
+            summary: summary.trim().to_owned(),
+            detail: String::new(),
+            address: None,
+            source: None,
+            origin,
+        }
+    }
+
+    pub fn first_line(&self) -> &str {
+        self.summary.lines().next().unwrap_or_default()
     }
 }
 

@@ -2,11 +2,11 @@
 
 use super::{LISTED, participle, stall};
 use crate::model::{
-    Certainty, Command, Finding, Fix, Operation, OperationState, Outcome, Prose, Rule, Run, StopKind, Verb, counted,
-    prose, spelled,
+    Certainty, Command, Finding, Fix, Operation, OperationState, Outcome, Prose, Rule, Run, Stack, StopKind, Verb,
+    counted, prose, spelled,
 };
 
-pub(super) fn finding(run: &Run, is_explained: bool) -> Finding {
+pub(super) fn finding(stack: &Stack, run: &Run, is_explained: bool) -> Finding {
     let in_flight: Vec<_> = stall::cut_short(run).collect();
     let mut finding = Finding::new(Rule::Interrupted, headline(run));
     finding.artifact = run.stop.as_ref().map(|stop| &stop.origin).or(in_flight.first().map(|one| &one.origin)).cloned();
@@ -24,6 +24,11 @@ pub(super) fn finding(run: &Run, is_explained: bool) -> Finding {
     if !run.applying && !is_explained && in_flight.is_empty() {
         finding.evidence.extend(stall::last_printed(run, &[]));
     }
+    if run.awaits_lock {
+        finding.evidence.push(prose!(
+            "Its last words are `Acquiring state lock`: another run holds the lock, or the backend did not answer."
+        ));
+    }
     if !run.never_ran.is_empty() && run.applying {
         let waiting = Prose::list(&run.never_ran, LISTED);
         finding
@@ -36,7 +41,8 @@ pub(super) fn finding(run: &Run, is_explained: bool) -> Finding {
         return finding;
     }
     add_aftermath(run, &in_flight, &mut finding);
-    if run.applying || !is_explained {
+    let is_our_doing = stack.supervision.as_ref().is_some_and(|child| child.stop.is_some());
+    if (run.applying || !is_explained) && !is_our_doing {
         finding.fixes.push(prevention(run));
     }
     finding

@@ -35,10 +35,11 @@ fn judge(stack: &Stack, run: &Run) -> Vec<Finding> {
     }
     let mut findings: Vec<_> = prompt::check(run).or_else(|| stall::check(run)).into_iter().collect();
     let is_abandoned = run.outcome == Outcome::Unfinished && run.open_prompt.is_none();
-    let is_planning =
-        !run.applying && (run.command == Command::Plan || !run.printed_plan && !run.operations.is_empty());
+    let is_planning = !run.applying
+        && !run.awaits_lock
+        && (run.command == Command::Plan || !run.printed_plan && !run.operations.is_empty());
     if run.interrupted || is_abandoned && !is_planning {
-        findings.push(interrupted::finding(run, !findings.is_empty()));
+        findings.push(interrupted::finding(stack, run, !findings.is_empty()));
     }
     if is_abandoned && is_planning && !run.printed_plan {
         findings.extend(incomplete::of_run(stack, run, !findings.is_empty()));

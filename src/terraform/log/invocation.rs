@@ -22,8 +22,8 @@ impl Invocation {
         };
         words.by_ref().take_while(|word| !matches!(*word, "echo" | "#")).find(|word| is_terraform(word))?;
         let mut invocation = Self::of_arguments(words.take_while(|word| !matches!(*word, "&&" | "||" | "|")))?;
-        // What follows in a chain prints into the same stretch of log.
-        if line.split("&&").skip(1).any(|rest| rest.split_whitespace().any(is_terraform)) {
+        // Of a chain or a condition, any part may print what follows.
+        if line.split_whitespace().filter(|word| is_terraform(word)).count() > 1 && line.contains(['&', '|', ';']) {
             invocation.command = Command::Unknown;
         }
         Some(invocation)

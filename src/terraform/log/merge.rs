@@ -79,6 +79,7 @@ pub(super) fn join(mut main: Run, aside: Run) -> Run {
         main.origin = main.origin.min(aside.origin);
     }
     main.unit = main.unit.or(aside.unit);
+    main.versions.extend(aside.versions);
     main.plan = match (main.plan, aside.plan) {
         (Some(one), Some(other)) => Some(plan_merge::merge(one, other)),
         (one, other) => one.or(other),
@@ -147,14 +148,14 @@ fn join_errors(main: &mut Run, aside: Vec<Diagnostic>) {
     if main.errors().next().is_none() {
         return main.diagnostics.extend(aside.into_iter().filter(|diagnostic| diagnostic.is_error));
     }
-    let first_line = |error: &Diagnostic| error.summary.lines().next().unwrap_or_default().to_owned();
+
     let named: FxHashSet<_> = main.errors().filter_map(|error| error.address.clone()).collect();
-    let mut addresses: FxHashMap<String, Vec<Address>> = FxHashMap::default();
+    let mut addresses: FxHashMap<&str, Vec<Address>> = FxHashMap::default();
     for error in aside.iter().rev() {
         let unnamed = error.address.clone().filter(|address| !named.contains(address));
-        addresses.entry(first_line(error)).or_default().extend(unnamed);
+        addresses.entry(error.first_line()).or_default().extend(unnamed);
     }
     for error in main.diagnostics.iter_mut().filter(|error| error.is_error && error.address.is_none()) {
-        error.address = addresses.get_mut(&first_line(error)).and_then(Vec::pop);
+        error.address = addresses.get_mut(error.first_line()).and_then(Vec::pop);
     }
 }

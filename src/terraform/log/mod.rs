@@ -19,6 +19,7 @@ mod tests;
 mod timeline;
 mod transcript;
 mod units;
+mod versions;
 
 use std::sync::Arc;
 

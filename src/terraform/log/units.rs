@@ -129,14 +129,7 @@ impl Units {
         self.units[0].transcript.end_plain_diagnostic();
         self.secrets.gather_from_line(text);
         if line.speaker == Speaker::TerragruntError && self.wrapper_error.is_none() {
-            self.wrapper_error = Some(Diagnostic {
-                is_error: true,
-                summary: text.trim().to_owned(),
-                detail: String::new(),
-                address: None,
-                source: None,
-                origin: Place { file: &self.file, line, now: None }.origin(),
-            });
+            self.wrapper_error = Some(Diagnostic::error(text, Place { file: &self.file, line, now: None }.origin()));
         }
     }
 
@@ -190,7 +183,7 @@ impl Unit {
 
 /// Terragrunt repeats its units' errors at the end, with no prefix.
 fn drop_echoes(runs: &mut Vec<Run>) {
-    let first_line = |error: &Diagnostic| error.summary.lines().next().unwrap_or_default().to_owned();
+    let first_line = |error: &Diagnostic| error.first_line().to_owned();
     let of_units: FxHashSet<_> =
         runs.iter().filter(|run| run.unit.is_some()).flat_map(Run::errors).map(first_line).collect();
     let has_unit_runs = runs.iter().any(|run| run.unit.is_some());
@@ -198,7 +191,7 @@ fn drop_echoes(runs: &mut Vec<Run>) {
         if run.unit.is_some() || run.plan.is_some() || !run.operations.is_empty() || !has_unit_runs {
             return true;
         }
-        run.diagnostics.retain(|error| !of_units.contains(&first_line(error)));
+        run.diagnostics.retain(|error| !of_units.contains(error.first_line()));
         run.errors().next().is_some() || run.open_prompt.is_some()
     });
 }

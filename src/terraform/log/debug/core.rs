@@ -199,7 +199,7 @@ impl DebugLog {
         let address = vertex.map(|vertex| vertex.address);
         let mut recent = self.run.diagnostics.iter().rev().take(50);
         let is_repeat = recent.any(|known| {
-            let first_line = known.summary.lines().next().unwrap_or_default();
+            let first_line = known.first_line();
             if is_outer {
                 summary.contains(first_line)
             } else {
@@ -222,15 +222,7 @@ impl DebugLog {
                 self.step(address.clone(), verb, Step::Fail, record, place);
             }
         }
-        let (summary, origin) = (summary.to_owned(), place.origin());
-        self.run.diagnostics.push(Diagnostic {
-            is_error: true,
-            summary,
-            detail: String::new(),
-            address,
-            source: None,
-            origin,
-        });
+        self.run.diagnostics.push(Diagnostic { address, ..Diagnostic::error(summary, place.origin()) });
         self.open_record = OpenRecord::Error;
     }
 }

@@ -18,7 +18,9 @@ use super::draft::mark_failures;
 use super::progress::{self, Progress, Step};
 use super::timeline::{self, Timeline};
 use crate::input::lines::{Stamp, mend};
-use crate::model::{AbandonedWait, Address, Command, Operation, OperationState, Outcome, Run, Secrets, Verb, between};
+use crate::model::{
+    AbandonedWait, Address, Command, Operation, OperationState, Outcome, Run, Secrets, Verb, between, quoted_length,
+};
 use calls::{Calls, Event, Exchange, Fields};
 use graph::{Vertex, Waits};
 pub(super) use record::{JsonRecord, Record};
@@ -163,10 +165,8 @@ impl DebugLog {
         // Old providers put a time and a level of their own first.
         let inner = record.message.get("2006/01/02 15:04:05 ".len()..).and_then(record::split_level);
         let message = mend(inner.map_or(record.message, |(_, message)| message), false);
-        // The AWS provider masks its own headers, and they are most of what it logs.
-        let fields =
-            message.strip_prefix("HTTP Re").map(|fields| fields.split_once(".body=\"").map_or("", |(_, body)| body));
-        secrets.gather_from_line(record.json.and_then(|json| json.body.as_deref()).or(fields).unwrap_or(&message));
+        let body = record.json.and_then(|json| json.body.as_deref());
+        secrets.gather_from_line(body.unwrap_or_else(|| unmasked(&message)));
         if let Some((event, name)) = Event::of(&message) {
             let name = name.map(str::to_owned);
             let mut fields = Fields { request: name.clone(), method: name.clone(), ..Fields::default() };
@@ -275,6 +275,15 @@ impl DebugLog {
             }
         }
     }
+}
+
+/// The AWS provider masks its own fields, which are most of what it logs, but not the body of a request.
+fn unmasked(message: &str) -> &str {
+    if !message.starts_with("HTTP Re") && !message.starts_with("setting endpoint") {
+        return message;
+    }
+    let body = memchr::memmem::find(message.as_bytes(), b".body=\"").map_or("", |at| &message[at + ".body=".len()..]);
+    &body[..quoted_length(body).unwrap_or(0)]
 }
 
 /// `aws_vpc.main (expand) - *terraform.nodeExpandPlannableResource`, or the rule under such a list.

@@ -62,8 +62,7 @@ enum Part {
 
 impl Body {
     pub fn new(is_error: bool, summary: &str, origin: Location) -> Self {
-        let summary = summary.trim().to_owned();
-        let diagnostic = Diagnostic { is_error, summary, detail: String::new(), address: None, source: None, origin };
+        let diagnostic = Diagnostic { is_error, ..Diagnostic::error(summary, origin) };
         Self { diagnostic, block: None, part: Part::Summary, blanks: 0, is_certain: false, is_suspect: false }
     }
 
@@ -189,8 +188,7 @@ fn listed_errors(list: &Diagnostic) -> Vec<Diagnostic> {
             (Some(outer), Some(inner)) if outer.key().is_none() => Some(inner),
             (outer, inner) => outer.or(inner),
         };
-        let (summary, origin) = (message.to_owned(), list.origin.clone());
-        errors.push(Diagnostic { is_error: true, summary, detail: String::new(), address, source: None, origin });
+        errors.push(Diagnostic { address, ..Diagnostic::error(message, list.origin.clone()) });
     }
     errors
 }

@@ -28,6 +28,23 @@ fn commands_and_retries_are_told_apart_with_or_without_their_echo() {
 }
 
 #[test]
+fn a_parallel_branch_does_not_cut_a_run_in_two() {
+    assert_eq!(told(SUCCESS.replace("Creating...\n", "Creating...\n+ sleep 10\n")), ["Apply Succeeded"]);
+}
+
+#[test]
+fn later_runs_know_the_versions_that_earlier_ones_printed() {
+    let lines = r#"Terraform v1.9.8
++ provider registry.terraform.io/hashicorp/tls v4.0.1
+- Installed hashicorp/google v6.1.0 (signed by HashiCorp)
+- Downloading plugin for provider "aws" (hashicorp/aws) 2.70.0...
+"#;
+    let versions = parse(format!("{lines}{INIT}{PLAN}")).runs.remove(1).versions;
+    let versions: Vec<_> = versions.iter().map(|(name, version)| format!("{name} {version}")).collect();
+    assert_eq!(versions, ["hashicorp/aws 2.70.0", "hashicorp/google 6.1.0", "hashicorp/tls 4.0.1", "terraform 1.9.8"]);
+}
+
+#[test]
 fn the_success_of_other_resources_is_no_recovery() {
     let runs = parse(format!("{FAILURE}{}", SUCCESS.replace("google_sql", "aws_db"))).runs;
     assert!(!runs[0].is_recovered_by(&runs[1..]));

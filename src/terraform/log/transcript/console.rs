@@ -4,8 +4,10 @@ use super::Transcript;
 use crate::model::{Command, Secrets};
 use crate::terraform::log::draft::{Errors, PlanStage};
 use crate::terraform::log::progress::Progress;
-use crate::terraform::log::{PROMPT, Place};
+use crate::terraform::log::{PROMPT, Place, versions};
 use crate::terraform::plan_text::{Claim, PlanText};
+
+const MOST_VERSIONS: usize = 200;
 
 #[derive(Clone, Copy)]
 enum Milestone {
@@ -47,6 +49,7 @@ const MILESTONES: &[(&str, Milestone)] = &[
     ("Do you really want to destroy", Milestone::AsksApproval),
     ("Would you like to update the ", Milestone::AsksApproval),
     ("Interrupt received.", Milestone::Interrupt(1)),
+    ("Gracefully shutting down...", Milestone::Interrupt(1)),
     ("Two interrupts received.", Milestone::Interrupt(2)),
     ("Releasing state lock.", Milestone::Remark),
     ("Stopping operation...", Milestone::Remark),
@@ -125,6 +128,9 @@ impl Transcript {
 
     fn read_other(&mut self, text: &str) {
         self.progress += u64::from(!text.is_empty());
+        if let Some((name, version)) = versions::named_in(text).filter(|_| self.versions.len() < MOST_VERSIONS) {
+            self.versions.insert(name.to_owned(), version.to_owned());
+        }
         let is_input = (text.starts_with("var.") || text.starts_with("provider.")) && !text.contains(' ');
         if is_input || text.starts_with("Do you want to ") {
             self.question = Some(text.to_owned());
@@ -186,6 +192,7 @@ impl Transcript {
             Milestone::Remark => return,
         }
         self.witness(|| place.origin());
+        self.draft.run.awaits_lock = text.starts_with("Acquiring");
     }
 }
 

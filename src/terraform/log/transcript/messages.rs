@@ -44,7 +44,7 @@ impl Transcript {
         secrets.gather_from_line(&message.text);
         let words = message.text.trim_start();
         match message.kind.as_str() {
-            "version" => self.draft.version = message.terraform,
+            "version" => self.versions.extend(message.terraform.map(|version| ("terraform".to_owned(), version))),
             "planned_change" => self.stream_plan(place).changes.extend(message.change(place.line.number)),
             // The stream calls any difference an update and shows no values, so only a deletion is evidence.
             "resource_drift" => {
@@ -78,13 +78,7 @@ impl Transcript {
     }
 
     fn stream_plan(&mut self, place: Place<'_>) -> &mut Plan {
-        let terraform_version = self.draft.version.take();
         let forms = Forms { stream: true, ..Forms::default() };
-        self.draft.stream_plan.get_or_insert_with(|| Plan {
-            origin: place.origin(),
-            forms,
-            terraform_version,
-            ..Plan::default()
-        })
+        self.draft.stream_plan.get_or_insert_with(|| Plan { origin: place.origin(), forms, ..Plan::default() })
     }
 }

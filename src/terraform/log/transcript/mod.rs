@@ -3,7 +3,7 @@
 mod console;
 mod messages;
 
-use std::collections::VecDeque;
+use std::collections::{BTreeMap, VecDeque};
 use std::sync::Arc;
 
 use jiff::Timestamp;
@@ -29,6 +29,7 @@ pub(super) struct Transcript {
     unit: Option<String>,
     runs: VecDeque<Run>,
     draft: Draft,
+    versions: BTreeMap<String, String>,
     diagnostics: DiagnosticReader,
     /// Diagnostics that the last line completed.
     completed: Vec<Printed>,
@@ -51,6 +52,7 @@ impl Transcript {
             file,
             unit,
             runs: VecDeque::new(),
+            versions: BTreeMap::new(),
             diagnostics: DiagnosticReader::default(),
             completed: Vec::new(),
             question: None,
@@ -85,13 +87,21 @@ impl Transcript {
 
     /// The job goes on to another command, which may be Terraform.
     pub fn begin_command(&mut self, invocation: Option<Invocation>, place: Place<'_>) {
-        self.end_diagnostic();
-        // A wrapper script echoes its own commands between the one that was announced and its output.
-        if invocation.is_none() && !self.draft.has_output() && !self.draft.debug.is_seen() {
-            self.draft.is_announced = false;
-            self.draft.run.command = Command::Unknown;
-            return;
+        self.end_plain_diagnostic();
+        let draft = &mut self.draft;
+        if invocation.is_none() {
+            // A script echoes its own commands between the one that was announced and its output.
+            if !draft.has_output() && !draft.debug.is_seen() {
+                (draft.is_announced, draft.run.command) = (false, Command::Unknown);
+                return;
+            }
+            // A parallel branch, or a loop that waits for Terraform, echoes them in the middle.
+            let says_its_end = !matches!(draft.run.command, Command::Init | Command::Validate | Command::Other);
+            if says_its_end && draft.is_at_work() && !draft.run.interrupted && draft.errors() == Errors::None {
+                return;
+            }
         }
+        self.end_diagnostic();
         self.next_run();
         if let Some(Invocation { command, folder }) = invocation {
             self.draft.is_announced = true;
@@ -156,6 +166,10 @@ impl Transcript {
         self.heredoc = None;
         let Some(mut run) = draft.finish(self.now) else { return };
         run.unit = self.unit.clone().or(run.unit);
+        run.versions.clone_from(&self.versions);
+        if let Some(plan) = run.plan.as_mut().filter(|plan| plan.terraform_version.is_none()) {
+            plan.terraform_version = self.versions.get("terraform").cloned();
+        }
         if self.runs.len() >= MOST_RUNS {
             let is_alike = |old: &Run| old.plan.is_none() && (old.command, old.outcome) == (run.command, run.outcome);
             self.runs.iter().take(MOST_RUNS).position(is_alike).and_then(|at| self.runs.remove(at));
@@ -182,7 +196,7 @@ impl Transcript {
         if run.origin.line.is_none() {
             run.origin = origin();
         }
-        run.witnesses.console = !run.witnesses.stream;
+        (run.witnesses.console, run.awaits_lock) = (!run.witnesses.stream, false);
         if !run.interrupted {
             run.open_prompt = None;
         }
@@ -293,7 +307,9 @@ impl Transcript {
     fn file_diagnostic(&mut self, printed: Printed) {
         let draft = &self.draft;
         let has_planned = draft.plan_stage == PlanStage::Concluded && !draft.run.applying;
-        let is_expected = !draft.has_ended && (draft.has_output() || draft.is_announced || draft.debug.is_seen());
+        // Commands such as `show` and `output` are often piped into other programs.
+        let is_announced = draft.is_announced && draft.run.command != Command::Other;
+        let is_expected = !draft.has_ended && (draft.has_output() || is_announced || draft.debug.is_seen());
         let is_credible = is_expected && (!printed.is_suspect || draft.is_at_work() && !has_planned);
         if !printed.is_certain && !(is_credible && printed.diagnostic.is_error) {
             return;
