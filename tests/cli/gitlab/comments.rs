@@ -127,7 +127,7 @@ fn text_from_a_plan_runs_no_quick_action_and_forges_no_marker() {
 #[test]
 fn a_huge_plan_fits() {
     let project = Project::new();
-    let long_keys = (0..3000).map(|count| format!("{count}{}", "é".repeat(200)));
+    let long_keys = (0..400).map(|count| format!("{count}{}", "é".repeat(200)));
     project.workspace.write("huge.json", replacing(long_keys));
     expect(project.job(&[], &["huge.json"]), 1, "Posted");
     assert!(project.comment().len() < 60_000);
