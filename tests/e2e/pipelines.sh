@@ -173,7 +173,8 @@ check_matrix() {
     -e '/envs\/$STACK" init$/a\    - test "$STACK" = prod || kill -KILL $$' .gitlab-ci.yml
   commit
   fails merge_request_pipeline
-  comments 1 "no artifact for \`envs/staging\`"
+  comments 1 "Could not judge"
+  comments 1 envs/staging
 }
 
 check_component() {
