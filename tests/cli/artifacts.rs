@@ -73,8 +73,9 @@ fn near_misses_are_refused_by_name() {
         (br#"{"message": "404 Not found"}"#, "error message"),
         (br#"{"format_version": "1.2", "resource_changes": [{"#, "cut off"),
         (b"<!DOCTYPE html>\n<html><title>Sign in</title>\nError: sign in first\n</html>", "HTML"),
+        (b"\rNo changes.\r\rDone\r", "CR alone"),
         (b"Dear diary\n", "Nothing in it"),
-        (b"\x7fELF\x02\x01\x01\0", "binary data"),
+        (b"\x7fELF\x02\x01\x01\0\0\0\0", "binary data"),
         (b"\x1f\x8b\x08\0\0\0", "gzip"),
     ] {
         assert_refused(&check_one(content, &[]).1, words);

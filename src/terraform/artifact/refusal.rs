@@ -3,6 +3,7 @@
 use std::collections::BTreeMap;
 use std::io;
 
+use memchr::memchr_iter;
 use serde::de::IgnoredAny;
 
 use super::OPENING;
@@ -10,6 +11,8 @@ use crate::input::files::Size;
 use crate::model::{Location, Problem, Prose, prose};
 
 const EXPORT: &str = "terraform show -json tfplan > plan.json";
+/// This many odd bytes can come from a terminal or a broken write, and say nothing about the format.
+const STRAY_BYTES: usize = 3;
 
 #[derive(Debug)]
 pub(crate) enum Refusal {
@@ -23,6 +26,7 @@ pub(crate) enum Refusal {
     LegacySavedPlan,
     Binary,
     WebPage,
+    NoLineFeeds,
     /// The whole text, which may be one of our own reports.
     OtherJson(String),
     OtherText,
@@ -44,8 +48,11 @@ impl Refusal {
             Some(Self::LegacySavedPlan)
         } else if is_web_page(opening) {
             Some(Self::WebPage)
+        } else if memchr_iter(0, opening).count() > STRAY_BYTES {
+            Some(Self::Binary)
         } else {
-            opening.contains(&0).then_some(Self::Binary)
+            (!head.starts_with(b"{") && !head.contains(&b'\n') && memchr_iter(b'\r', head).count() > STRAY_BYTES)
+                .then_some(Self::NoLineFeeds)
         }
     }
 
@@ -76,6 +83,9 @@ impl Refusal {
                 prose!("It is an HTML or XML page, not Terraform's output."),
                 prose!("If it was downloaded, check the URL and the token, and use `curl --fail --location`."),
             ),
+            Self::NoLineFeeds => {
+                (prose!("Its lines end in CR alone."), prose!("Save it with LF or CRLF line endings."))
+            }
             Self::OtherJson(text) => other_json(text),
             Self::OtherText => (
                 prose!("Nothing in it is Terraform's output."),
