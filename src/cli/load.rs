@@ -9,7 +9,7 @@ use rustix::fs::FileType;
 
 use super::post::JobLog;
 use crate::input::files::{Input, Limits, Size, search};
-use crate::model::{Command, Location, Problem, Prose, Run, Stack, prose};
+use crate::model::{Command, Location, Problem, Prose, Run, Stack, Topic, prose};
 use crate::report::{EarlierReport, EarlierStack};
 use crate::terraform::artifact::{self, Contents, Refusal, saved_plan};
 use crate::terraform::stacks::{self, Artifact};
@@ -94,6 +94,7 @@ impl LoadArgs {
         }
         let mut loaded = loader.loaded;
         loaded.stacks = stacks::assemble(loader.artifacts, stack);
+        loaded.drop_stale_reports();
         loaded.problems.extend(self.missing_stacks(&loaded));
         loaded
     }
@@ -116,6 +117,20 @@ impl LoadArgs {
         }
         let cause = prose!("There is no plan or apply for ").then(Prose::list(missing, 100));
         Some(Problem { location: None, cause: cause.then(prose!(", which `--expect` names.")), next_step })
+    }
+}
+
+impl Loaded {
+    /// A report that lies beside the plan it was made from would count that plan twice, and outlive its fix.
+    fn drop_stale_reports(&mut self) {
+        for stack in self.stacks.iter_mut().filter(|stack| stack.plan.as_ref().is_some_and(|plan| plan.forms.json)) {
+            let is_stale = |earlier: &mut EarlierStack| {
+                earlier.name == stack.name && earlier.findings.iter().all(|finding| finding.rule.topic() == Topic::Plan)
+            };
+            if self.earlier.extract_if(.., is_stale).count() > 0 {
+                stack.notices.push(prose!("An earlier report of this stack was left out, since its plan is here."));
+            }
+        }
     }
 }
 

@@ -173,6 +173,14 @@ fn earlier_reports_are_merged() {
 }
 
 #[test]
+fn a_report_beside_its_plan_is_not_a_second_stack() {
+    let workspace = Workspace::new();
+    workspace.write("plan.json", json_plan("a").to_string());
+    workspace.finish(workspace.command().args(["check", "plan.json", "--out", "yesterday"]));
+    assert_eq!(stack_names(&workspace.check(&["."])), ["root"]);
+}
+
+#[test]
 fn a_later_plan_replaces_a_failure_but_never_a_danger() {
     let harmless =
         "aws_vpc.main: Refreshing state... [id=vpc-1]\n\nNo changes. Your infrastructure matches the configuration.\n";

@@ -192,6 +192,20 @@ fn a_sigterm_to_every_process_is_not_followed_by_a_fatal_second_interrupt() {
 }
 
 #[test]
+fn terraform_may_save_its_state_after_its_wrapper_has_died() {
+    let workspace = Workspace::new();
+    let mut command = script(&workspace, "", r#"echo $$ >wrapper; "$0" apply; echo done"#);
+    let child = start(&workspace, command.envs([("SCENE", "apply"), ("STOPS_ON", "2")]));
+    for pid in [noted(&workspace, "pid"), noted(&workspace, "wrapper"), child.id().to_string()] {
+        kill_process(Pid::from_raw(pid.parse().unwrap()).unwrap(), Signal::TERM).unwrap();
+    }
+    sleep(Duration::from_secs(3));
+    workspace.write("go-on", "");
+    assert_eq!(finish(&workspace, child).status, 1);
+    assert!(workspace.path().join("finished").exists());
+}
+
+#[test]
 fn a_hung_refresh_is_stopped_and_named_from_the_trace() {
     let workspace = Workspace::new();
     let outcome = workspace.finish(&mut run(&workspace, "refresh", "--stall-timeout 2s", "plan"));
@@ -226,6 +240,14 @@ fn an_apply_outlives_our_closed_pipes() {
     drop((child.stdout.take(), child.stderr.take()));
     workspace.write("go-on", "");
     assert_eq!(finish(&workspace, child).status, 0);
+    assert!(workspace.path().join("finished").exists());
+}
+
+#[test]
+fn an_apply_outlives_a_full_disk() {
+    let workspace = Workspace::new();
+    let full = || fs::File::create("/dev/full").unwrap();
+    workspace.write("go-on", "").finish(run(&workspace, "apply", "", "apply").stdout(full()).stderr(full()));
     assert!(workspace.path().join("finished").exists());
 }
 
