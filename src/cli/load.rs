@@ -174,7 +174,7 @@ impl Loader<'_> {
             return Ok(());
         }
         let (name, input) = if path == "-" {
-            (STANDARD_INPUT.to_owned(), Input::new(io::stdin().lock(), None))
+            (STANDARD_INPUT.to_owned(), Input::new(io::stdin(), None))
         } else {
             (path.display().to_string(), Input::open(path))
         };

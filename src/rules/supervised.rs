@@ -62,9 +62,12 @@ fn explain_stop(child: &Supervision, stop: &Stop, findings: &mut Vec<Finding>) {
         ),
     };
     if let Some(shown) = take(Rule::Interrupted) {
-        let place = if finding.rule == Rule::Interrupted { 0 } else { finding.fixes.len() };
-        finding.fixes.splice(place..place, shown.fixes);
-        finding.evidence.extend(shown.evidence);
+        if finding.rule == Rule::Interrupted {
+            finding.evidence = shown.evidence;
+            finding.fixes.splice(..0, shown.fixes);
+        } else {
+            finding.fixes.extend(shown.fixes);
+        }
         finding.artifact = finding.artifact.or(shown.artifact);
     }
     // A plan that we stopped is bound to be incomplete.

@@ -20,7 +20,7 @@ const PROGRESS_FROM: u64 = 16 << 20;
 
 /// An artifact's bytes: gunzipped, and in UTF-8 if a byte-order mark named another encoding.
 pub(crate) struct Input<'a> {
-    pub bytes: Box<dyn Read + 'a>,
+    pub bytes: Box<dyn Read + Send + 'a>,
     /// The size as stored, where it is known.
     pub size: Option<u64>,
 }
@@ -36,12 +36,13 @@ impl<'a> Input<'a> {
         }
     }
 
-    pub fn new(mut stored: impl Read + 'a, size: Option<u64>) -> io::Result<Self> {
+    pub fn new(mut stored: impl Read + Send + 'a, size: Option<u64>) -> io::Result<Self> {
         let mut magic = Vec::new();
         stored.by_ref().take(GZIP_MAGIC.len() as u64).read_to_end(&mut magic)?;
         let is_gzip = magic == GZIP_MAGIC;
         let stored = Cursor::new(magic).chain(stored);
-        let unpacked: Box<dyn Read> = if is_gzip { Box::new(MultiGzDecoder::new(stored)) } else { Box::new(stored) };
+        let unpacked: Box<dyn Read + Send> =
+            if is_gzip { Box::new(MultiGzDecoder::new(stored)) } else { Box::new(stored) };
         let decoded = DecodeReaderBytesBuilder::new().utf8_passthru(true).strip_bom(true).build(unpacked);
         Ok(Self { bytes: Box::new(decoded), size })
     }

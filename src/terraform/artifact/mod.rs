@@ -5,8 +5,10 @@ pub(crate) mod saved_plan;
 #[cfg(test)]
 mod tests;
 
-use std::io::Read;
+use std::io::{self, Read};
 use std::sync::Arc;
+use std::sync::mpsc::{self, Receiver, SyncSender};
+use std::{mem, panic, thread};
 
 use memchr::{memchr_iter, memmem};
 
@@ -17,7 +19,7 @@ use super::plan_json::{self, NotAPlan};
 use crate::input::files::{Input, Limits};
 use crate::model::{Location, Plan, Problem, Run};
 
-const PIECE: usize = 256 << 10;
+const PIECE: u64 = 256 << 10;
 /// Enough of a JSON document to see its first keys, however it is indented.
 const OPENING: usize = 256;
 
@@ -40,6 +42,16 @@ pub(crate) struct Contents {
     pub problems: Vec<Problem>,
 }
 
+struct Source<'a> {
+    input: Input<'a>,
+    limits: Limits,
+    /// Read, but not passed on.
+    buffer: Vec<u8>,
+    total: u64,
+    /// Lines passed on.
+    lines: u64,
+}
+
 struct Reader {
     file: Arc<str>,
     log: LogParser,
@@ -49,48 +61,77 @@ struct Reader {
 }
 
 /// Streams a log. From the first JSON document on, the rest is held in memory instead.
-pub(crate) fn read(mut input: Input<'_>, file: &str, limits: Limits) -> Result<Contents, Refusal> {
-    let mut buffer = Vec::with_capacity(PIECE + OPENING);
-    let mut fill = |buffer: &mut Vec<u8>, most: u64| input.bytes.by_ref().take(most).read_to_end(buffer);
-    let mut total = fill(&mut buffer, PIECE as u64)? as u64;
-    if let Some(refusal) = Refusal::of_format(&buffer) {
+pub(crate) fn read(input: Input<'_>, file: &str, limits: Limits) -> Result<Contents, Refusal> {
+    let mut source = Source { input, limits, buffer: Vec::new(), total: 0, lines: 0 };
+    source.fill(PIECE)?;
+    if let Some(refusal) = Refusal::of_format(&source.buffer) {
         return Err(refusal);
     }
-    let otherwise = if buffer.trim_ascii().is_empty() { Refusal::Empty } else { Refusal::OtherText };
-    let stored = input.size.unwrap_or(0);
+    let otherwise = if source.buffer.trim_ascii().is_empty() { Refusal::Empty } else { Refusal::OtherText };
     let mut reader = Reader::new(file.into(), limits);
-
-    let mut at_document = opens_with_document(&buffer);
-    while !at_document {
-        if total.max(stored) > limits.log.0 {
-            return Err(Refusal::TooLarge("log", limits.log));
-        }
-        let start = indented_plan_start(&buffer);
-        at_document = start.is_some();
-        // The end is kept for the next search, since an opening may lie across two pieces.
-        let passed = start.unwrap_or(buffer.len().saturating_sub(OPENING));
-        reader.pass_to_log(&buffer[..passed]);
-        buffer.drain(..passed);
-        match fill(&mut buffer, PIECE as u64)? {
-            0 if !at_document => {
-                reader.pass_to_log(&buffer);
-                return reader.finish().ok_or(otherwise);
-            }
-            count => total += count as u64,
-        }
+    if !opens_with_document(&source.buffer) && !source.stream_into(&mut reader.log)? {
+        return reader.finish().ok_or(otherwise);
     }
-
-    let unread = stored.saturating_sub(total);
-    if unread <= limits.plan.0 {
-        buffer.reserve_exact(usize::try_from(unread).unwrap_or(0));
-        fill(&mut buffer, limits.plan.0)?;
-    }
-    if unread.max(buffer.len() as u64) > limits.plan.0 {
-        return Err(Refusal::TooLarge("JSON plan", limits.plan));
-    }
-    let text = String::from_utf8(buffer).unwrap_or_else(|error| String::from_utf8_lossy(error.as_bytes()).into_owned());
+    reader.lines = source.lines;
+    let text = source.into_text()?;
     reader.read_documents(&text);
     reader.finish().ok_or(Refusal::OtherJson(text))
+}
+
+impl Source<'_> {
+    fn fill(&mut self, most: u64) -> io::Result<usize> {
+        let count = self.input.bytes.by_ref().take(most).read_to_end(&mut self.buffer)?;
+        self.total += count as u64;
+        Ok(count)
+    }
+
+    /// Reads on one thread while `log` parses on this one. Says whether it stopped at a JSON document.
+    fn stream_into(&mut self, log: &mut LogParser) -> Result<bool, Refusal> {
+        let (send_piece, pieces) = mpsc::sync_channel(2);
+        let (give_back, spares) = mpsc::channel();
+        thread::scope(|scope| {
+            let reading = thread::Builder::new().spawn_scoped(scope, move || self.send_pieces(&send_piece, &spares))?;
+            for piece in pieces {
+                log.feed(&piece);
+                let _ = give_back.send(piece);
+            }
+            reading.join().unwrap_or_else(|panic| panic::resume_unwind(panic))
+        })
+    }
+
+    fn send_pieces(&mut self, pieces: &SyncSender<Vec<u8>>, spares: &Receiver<Vec<u8>>) -> Result<bool, Refusal> {
+        let mut is_last = false;
+        loop {
+            if self.total.max(self.input.size.unwrap_or(0)) > self.limits.log.0 {
+                return Err(Refusal::TooLarge("log", self.limits.log));
+            }
+            let document = indented_plan_start(&self.buffer);
+            // The end is kept for the next search, since an opening may lie across two pieces.
+            let end = document.unwrap_or(self.buffer.len().saturating_sub(if is_last { 0 } else { OPENING }));
+            let mut piece = mem::replace(&mut self.buffer, spares.try_recv().unwrap_or_default());
+            self.buffer.clear();
+            self.buffer.extend(piece.drain(end..));
+            self.lines += count_lines(&piece);
+            if pieces.send(piece).is_err() || is_last || document.is_some() {
+                return Ok(document.is_some());
+            }
+            is_last = self.fill(PIECE)? == 0;
+        }
+    }
+
+    fn into_text(mut self) -> Result<String, Refusal> {
+        let limit = self.limits.plan;
+        let unread = self.input.size.unwrap_or(0).saturating_sub(self.total);
+        if unread <= limit.0 {
+            self.buffer.reserve_exact(usize::try_from(unread).unwrap_or(0));
+            self.fill(limit.0)?;
+        }
+        if unread.max(self.buffer.len() as u64) > limit.0 {
+            return Err(Refusal::TooLarge("JSON plan", limit));
+        }
+        Ok(String::from_utf8(self.buffer)
+            .unwrap_or_else(|error| String::from_utf8_lossy(error.as_bytes()).into_owned()))
+    }
 }
 
 impl Reader {
@@ -99,7 +140,7 @@ impl Reader {
     }
 
     fn pass_to_log(&mut self, bytes: &[u8]) {
-        self.lines += memchr_iter(b'\n', bytes).count() as u64;
+        self.lines += count_lines(bytes);
         self.log.feed(bytes);
     }
 
@@ -171,6 +212,10 @@ fn next_plan_start(text: &str) -> usize {
 /// The log parser reads a plan that is on one line, but not one spread over many.
 fn indented_plan_start(text: &[u8]) -> Option<usize> {
     brace_lines(text).find(|start| matches!(text.get(start + 1), Some(b'\r' | b'\n')) && opens_plan(&text[*start..]))
+}
+
+fn count_lines(text: &[u8]) -> u64 {
+    memchr_iter(b'\n', text).count() as u64
 }
 
 fn contains(text: &[u8], part: &str) -> bool {

@@ -22,7 +22,7 @@ impl Read for Trickle<'_> {
     }
 }
 
-fn counts(stored: impl Read) -> Vec<Counts> {
+fn counts(stored: impl Read + Send) -> Vec<Counts> {
     let contents = read(Input::new(stored, None).unwrap(), "file", Limits::default()).ok().unwrap();
     assert!(contents.problems.is_empty(), "{:?}", contents.problems);
     contents.plans.iter().chain(contents.runs.iter().flat_map(|run| &run.plan)).map(Plan::counts).collect()
@@ -42,7 +42,8 @@ fn utf16(text: &str) -> Vec<u8> {
 fn an_indented_plan_is_found_wherever_a_piece_ends() {
     let plan =
         "{\r\n  \"format_version\": \"1.2\",\r\n  \"planned_values\": {},\r\n  \"resource_changes\": []\r\n}\r\n";
-    for start in [PIECE - OPENING, PIECE - 20, PIECE].into_iter().flat_map(|edge| edge - 2..edge + 2) {
+    for start in [OPENING, 20, 0].map(|before| PIECE as usize - before).into_iter().flat_map(|edge| edge - 2..edge + 2)
+    {
         let log = format!("{}\n{plan}done\n", "x".repeat(start - 1));
         assert_eq!(counts(log.as_bytes()), [Counts::default()], "{start}");
     }
