@@ -2,7 +2,7 @@
 
 use std::cmp::Reverse;
 
-use crate::model::{self, Outcome, Run, Verb};
+use crate::model::{self, Run, Verb};
 use crate::report::Redactor;
 use crate::report::document::{Operation, OperationState, Timeline};
 
@@ -38,10 +38,13 @@ pub(super) fn of(runs: &[Run], redactor: &Redactor) -> Option<Timeline> {
     })
 }
 
-/// Reads matter only in a run that never got past them, and there only if the log shows how they ended.
+/// Reads that finished are of interest only beside one that did not.
 fn worth_showing(run: &Run) -> Vec<(OperationState, &model::Operation)> {
     let only_reads = |operation: &model::Operation| !operation.verb.writes();
-    let reads_matter = run.outcome != Outcome::Succeeded && run.operations.iter().all(only_reads);
+    let went_wrong = |operation: &model::Operation| {
+        matches!(operation.state, model::OperationState::Failed | model::OperationState::Unfinished)
+    };
+    let reads_matter = run.operations.iter().all(only_reads) && run.operations.iter().any(went_wrong);
     let state = |operation: &model::Operation| match operation.state {
         model::OperationState::Completed if only_reads(operation) && !reads_matter => None,
         model::OperationState::Completed => Some(OperationState::Finished),

@@ -128,6 +128,9 @@ impl Console {
         for line in card.evidence.iter().chain(&card.lowered) {
             self.labelled(CYAN, "=", line)?;
         }
+        for line in &card.alike {
+            self.labelled(CYAN, "and:", line)?;
+        }
         for block in card.tree.iter().chain(&card.excerpt) {
             let bar = self.paint(CYAN, "|");
             writeln!(self.out, "    {bar}")?;

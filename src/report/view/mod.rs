@@ -152,7 +152,7 @@ impl Arranger {
     }
 
     /// A line for each of the first `most` items, and one that counts the rest.
-    fn lines<T>(&self, items: &[T], most: usize, rest: &str, line: impl Fn(&T) -> Prose) -> Vec<String> {
+    fn lines<T>(&self, items: &[T], most: usize, rest: &str, mut line: impl FnMut(&T) -> Prose) -> Vec<String> {
         let mut lines: Vec<_> = self.first(items, most).iter().map(|item| self.prose(&line(item))).collect();
         if items.len() > most {
             lines.push(format!("… and {}.", counted(items.len() - most, rest)));

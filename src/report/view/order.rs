@@ -24,10 +24,17 @@ impl Subject<'_> {
 
 /// The worst first. At one level: why the run failed, then why the plan destroys, then the rest.
 pub(super) fn subjects(stack: &Stack) -> Vec<Subject<'_>> {
-    let findings = stack.findings.iter().filter(|finding| !is_brief(finding, stack));
+    let is_brief = brief_test(stack);
+    let findings = stack.findings.iter().filter(|finding| !is_brief(finding));
     let mut subjects: Vec<_> = findings.map(Subject::Finding).chain(stack.causes.iter().map(Subject::Story)).collect();
     // A merging job may have judged the findings anew, so a story's own level only orders it among the stories.
-    let story_ceiling = briefs(stack).map(|finding| finding.level).max().unwrap_or(Level::Note);
+    let story_ceiling = stack
+        .findings
+        .iter()
+        .filter(|finding| finding.follows_from_stories())
+        .map(|finding| finding.level)
+        .max()
+        .unwrap_or(Level::Note);
     let top_story = stack.causes.iter().map(|story| story.level).max().flatten();
     subjects.sort_by_key(|subject| match subject {
         Subject::Finding(finding) => match Rule::from_id(&finding.rule) {
@@ -41,11 +48,27 @@ pub(super) fn subjects(stack: &Stack) -> Vec<Subject<'_>> {
     subjects
 }
 
-/// The findings that need only a line, since the stories explain them.
-pub(super) fn briefs(stack: &Stack) -> impl Iterator<Item = &Finding> {
-    stack.findings.iter().filter(|finding| is_brief(finding, stack))
+/// The findings that need only a line, since something else explains them.
+pub(super) fn briefs(stack: &Stack) -> Vec<&Finding> {
+    let is_brief = brief_test(stack);
+    stack.findings.iter().filter(|finding| is_brief(finding)).collect()
 }
 
-fn is_brief(finding: &Finding, stack: &Stack) -> bool {
-    !stack.causes.is_empty() && finding.follows_from_stories()
+fn brief_test(stack: &Stack) -> impl Fn(&Finding) -> bool {
+    let rule = |finding: &Finding| Rule::from_id(&finding.rule).unwrap_or(Rule::TerraformError);
+    let is_generic = move |finding: &Finding| matches!(rule(finding), Rule::Interrupted | Rule::IncompletePlan);
+    // The findings are in order, so a run's first is the most specific of its worst.
+    let first = stack.findings.iter().find(|finding| rule(finding).topic() == Topic::Run);
+    move |finding| {
+        let is_explained = first.is_some_and(|first| !std::ptr::eq(first, finding) && first.level >= finding.level);
+        (is_generic(finding) && is_explained) || (finding.follows_from_stories() && !stack.causes.is_empty())
+    }
+}
+
+/// Whether two findings about a plan differ only in their resource, as in most drift.
+pub(super) fn are_alike(one: &Subject, next: &Subject) -> bool {
+    let (Subject::Finding(one), Subject::Finding(next)) = (one, next) else { return false };
+    Rule::from_id(&one.rule).is_some_and(|rule| rule.topic() == Topic::Plan)
+        && (&one.rule, one.level, one.certainty) == (&next.rule, next.level, next.certainty)
+        && (one.fixes.first(), &one.lowered) == (next.fixes.first(), &next.lowered)
 }

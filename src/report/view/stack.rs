@@ -41,6 +41,8 @@ pub(in crate::report) struct Card {
     /// The sentences after the headline's first.
     pub explanation: String,
     pub evidence: Vec<String>,
+    /// A line for each further finding that has the same rule and fix.
+    pub alike: Vec<String>,
     pub tree: Option<String>,
     pub excerpt: Option<String>,
     pub fix: Option<FixView>,
@@ -65,12 +67,19 @@ pub(in crate::report) struct Fold {
 impl Arranger {
     pub(super) fn stack(&self, stack: &Stack) -> StackView {
         let subjects = order::subjects(stack);
-        let (told, others) = subjects.split_at(subjects.len().min(self.room.cards));
+        // The page has room to tell each in full.
+        let groups: Vec<_> =
+            subjects.chunk_by(|one, next| self.markup != Markup::Html && order::are_alike(one, next)).collect();
+        let (told, others) = groups.split_at(groups.len().min(self.room.cards));
+        let others = others.concat();
         self.note_cut(!others.is_empty());
         let mut given = Vec::new();
-        let cards = told.iter().map(|subject| match subject {
-            Subject::Finding(finding) => self.finding(finding, &mut given),
-            Subject::Story(story) => self.story(story, stack.verdict, &mut given),
+        let cards = told.iter().map(|group| Card {
+            alike: self.lines(&group[1..], 2 * self.room.items, "other", in_one_line),
+            ..match group[0] {
+                Subject::Finding(finding) => self.finding(finding, &mut given),
+                Subject::Story(story) => self.story(story, stack.verdict, &mut given),
+            }
         });
         let cards = cards.collect();
         let mut notices: Vec<_> = stack.notices.iter().map(Sentence::prose).collect();
@@ -85,8 +94,8 @@ impl Arranger {
             title: self.prose(&titles::stack_title(stack)),
             counts: stack.counts,
             cards,
-            other_cards: self.lines(others, self.room.items, "other", |subject| subject.headline().prose()),
-            reasons: self.reasons(stack),
+            other_cards: self.lines(&others, self.room.items, "other", |subject| subject.headline().prose()),
+            reasons: self.reasons(stack, given),
             notices: self.lines(&notices, self.room.items, "more notice", Prose::clone),
             timeline: stack.timeline.as_ref().map(|timeline| self.timeline(timeline)),
             changes: self.changes(stack),
@@ -119,13 +128,8 @@ impl Arranger {
     }
 
     fn finding<'a>(&self, finding: &'a Finding, given: &mut Vec<&'a Fix>) -> Card {
-        let doubt = match finding.certainty {
-            Certainty::Proven => None,
-            Certainty::Likely => Some("This is likely, not proven."),
-            Certainty::Unknown => None,
-        };
         let mut evidence = self.evidence("", &finding.evidence);
-        evidence.extend(doubt.map(str::to_owned));
+        evidence.extend((finding.certainty == Certainty::Likely).then(|| "This is likely, not proven.".to_owned()));
         Card {
             id: self.code(&finding.rule),
             level: finding.level,
@@ -155,6 +159,7 @@ impl Arranger {
             headline: self.prose(&headline),
             explanation: self.prose(&explanation),
             evidence: Vec::new(),
+            alike: Vec::new(),
             tree: None,
             excerpt: None,
             fix,
@@ -176,16 +181,17 @@ impl Arranger {
         locations.into_iter().flatten().map(|location| self.code(&location.to_string())).collect()
     }
 
-    fn reasons(&self, stack: &Stack) -> Vec<String> {
-        let briefs: Vec<_> = order::briefs(stack).collect();
-        self.lines(&briefs, self.room.items, "more finding", |finding| {
+    fn reasons<'a>(&self, stack: &'a Stack, mut given: Vec<&'a Fix>) -> Vec<String> {
+        self.lines(&order::briefs(stack), self.room.items, "more finding", |finding| {
             let level = match finding.level {
                 Level::Block => "Blocks",
                 Level::Warn => "Warns",
                 Level::Note => "Note",
             };
-            let lowered = finding.lowered.as_ref().map(|why| prose!(" ").then(why.prose()));
-            prose!("{} (`{}`): ", level, finding.rule).then(finding.headline.prose()).then(lowered.unwrap_or_default())
+            let fix = finding.fixes.first().filter(|fix| fix.snippet.is_none() && !given.contains(fix));
+            given.extend(fix);
+            let sentences = [&finding.headline].into_iter().chain(&finding.lowered).chain(fix.map(|fix| &fix.advice));
+            prose!("{} (`{}`):", level, finding.rule).then(run_together(sentences))
         })
     }
 
@@ -243,4 +249,16 @@ impl Arranger {
         }
         self.markup.block(language, &lines.join("\n"))
     }
+}
+
+fn in_one_line(subject: &Subject) -> Prose {
+    let evidence = match subject {
+        Subject::Finding(finding) => &finding.evidence,
+        Subject::Story(story) => &story.evidence,
+    };
+    run_together([subject.headline()].into_iter().chain(evidence.iter().take(3)))
+}
+
+fn run_together<'a>(sentences: impl Iterator<Item = &'a Sentence>) -> Prose {
+    sentences.fold(Prose::default(), |line, sentence| line.then(prose!(" ")).then(sentence.prose()))
 }

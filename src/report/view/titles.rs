@@ -76,6 +76,11 @@ fn name_in_brackets(stack: &Stack) -> Prose {
 fn gist(stack: &Stack) -> Prose {
     match order::subjects(stack).first() {
         _ if stack.verdict == Verdict::Pass => prose!("{}", work(stack)),
+        Some(Subject::Finding(finding)) if finding.rule == Rule::Drift.id() => {
+            let drifted =
+                stack.findings.iter().filter(|other| (&other.rule, other.level) == (&finding.rule, finding.level));
+            prose!("{} changed outside Terraform", counted(drifted.map(|it| it.addresses.len()).sum(), "resource"))
+        }
         Some(Subject::Finding(finding)) => {
             prose!("{}", Rule::from_id(&finding.rule).map_or(finding.rule.as_str(), |rule| rule.title()))
         }
