@@ -180,7 +180,7 @@ pub(super) struct Story {
     /// How we know, or which artifact would settle it.
     pub evidence: Vec<Sentence>,
     pub fixes: Vec<Fix>,
-    /// The highest level among the findings that name its roots or what follows from them.
+    /// The highest level among the findings that name its roots or what follows from them, in the job that read the plan.
     pub level: Option<Level>,
     /// Where the code has its first root.
     pub source: Option<Location>,

@@ -6,11 +6,11 @@ use serde_json::{Value, json};
 use sha2::{Digest, Sha256};
 
 use crate::model::{Prose, prose};
-use crate::report::Report;
 use crate::report::document::{Finding, Fix, Level, Location, Problem, Stack};
 use crate::report::markup::{Markup, visible};
 use crate::report::sentence::Sentence;
 use crate::report::view::shortened_prose;
+use crate::report::{Redacted, Report};
 
 /// Keeps each file far below GitLab's 30 MB.
 const MOST_ANNOTATIONS: usize = 1_000;
@@ -200,7 +200,7 @@ impl<'a> Annotation<'a> {
             let line = markup.prose(&shortened_prose(prose, LONGEST_SENTENCE));
             if markup == Markup::Html { format!("<p>{line}</p>") } else { line }
         };
-        let block = |text: &crate::report::Redacted| markup.block("text", text.clone().cut(LONGEST_BLOCK).as_str());
+        let block = |text: &Redacted| markup.block("text", text.clone().cut(LONGEST_BLOCK).as_str());
         let mut parts: Vec<_> = self.details.iter().map(paragraph).collect();
         parts.extend(self.found.and_then(|(_, finding)| finding.excerpt.as_ref()).map(block));
         if let Some(fix) = self.fix {

@@ -16,9 +16,9 @@ const NAME: &str = "comment";
 
 /// Tried in turn until the comment fits. Detail goes first, the cause last.
 const ROOMS: [Room; 5] = [
-    Room { stacks: 40, cards: 5, items: 10, lines: 15, changes: 300 },
-    Room { stacks: 20, cards: 5, items: 10, lines: 15, changes: 120 },
-    Room { stacks: 10, cards: 3, items: 10, lines: 15, changes: 40 },
+    Room { stacks: 40, cards: 5, items: 10, lines: 12, changes: 300 },
+    Room { stacks: 20, cards: 5, items: 10, lines: 12, changes: 120 },
+    Room { stacks: 10, cards: 3, items: 10, lines: 12, changes: 40 },
     Room { stacks: 3, cards: 3, items: 5, lines: 10, changes: 0 },
     Room { stacks: 1, cards: 1, items: 2, lines: 5, changes: 0 },
 ];

@@ -6,7 +6,7 @@ use anstyle::{AnsiColor, Style};
 
 use crate::model::{self, Prose};
 use crate::report::document::{Level, Verdict};
-use crate::report::markup::Markup;
+use crate::report::markup::{Markup, visible};
 use crate::report::sentence::Sentence;
 use crate::report::view::{Card, Room, StackView, View};
 use crate::report::{Redactor, Report};
@@ -63,7 +63,7 @@ impl Console {
             let [cause, next_step] = [&problem.cause, &problem.next_step].map(|it| Markup::Plain.prose(&it.prose()));
             writeln!(self.out, "{} {}", self.paint(RED, "error:"), self.paint(BOLD, &cause))?;
             if let Some(location) = &problem.location {
-                self.labelled(CYAN, "-->", &crate::report::markup::visible(&location.to_string()))?;
+                self.labelled(CYAN, "-->", &visible(&location.to_string()))?;
             }
             self.labelled(GREEN, "help:", &next_step)?;
         }
@@ -128,9 +128,6 @@ impl Console {
         for line in card.evidence.iter().chain(&card.lowered) {
             self.labelled(CYAN, "=", line)?;
         }
-        for line in &card.alike {
-            self.labelled(CYAN, "and:", line)?;
-        }
         for block in card.tree.iter().chain(&card.excerpt) {
             let bar = self.paint(CYAN, "|");
             writeln!(self.out, "    {bar}")?;
@@ -140,6 +137,9 @@ impl Console {
         for (position, fix) in card.fix.iter().chain(&card.other_fixes).enumerate() {
             self.labelled(GREEN, if position == 0 { "fix:" } else { "also:" }, &fix.advice)?;
             fix.snippet.iter().try_for_each(|snippet| self.indented(snippet, 8))?;
+        }
+        for line in &card.alike {
+            self.labelled(CYAN, "and:", line)?;
         }
         writeln!(self.out)
     }

@@ -10,15 +10,16 @@ mod stack;
 mod titles;
 
 use std::cell::Cell;
+use std::collections::BTreeMap;
 
 use serde::Serialize;
 pub(super) use stack::{Card, StackView};
 pub(super) use titles::{first_cause, report_title};
 
-use super::Redacted;
 use super::document::{Report, Stack, Verdict};
 use super::markup::Markup;
 use super::sentence::Sentence;
+use super::{Redacted, fair_shares};
 use crate::model::{Prose, Span, counted, prose};
 
 /// With more stacks than this to explain, only the worst is open.
@@ -86,9 +87,10 @@ impl View {
         let told: Vec<_> = troubled.iter().copied().chain(passed.iter().copied().filter(has_detail)).collect();
         let open = if troubled.len() > MOST_OPEN_STACKS { 1 } else { troubled.len().min(room.stacks) };
 
-        let changes = room.changes / told.len().clamp(1, room.stacks.max(1));
-        let arranger = Arranger { markup, room: Room { changes, ..room }, shortened: Cell::new(false) };
-        let mut stacks: Vec<_> = arranger.first(&told, room.stacks).iter().map(|stack| arranger.stack(stack)).collect();
+        let arranger = Arranger { markup, room, shortened: Cell::new(false) };
+        let told = arranger.first(&told, room.stacks);
+        let shares = fair_shares(&told.iter().map(|stack| stack.changes.len()).collect::<Vec<_>>(), room.changes);
+        let mut stacks: Vec<_> = told.iter().zip(shares).map(|(stack, share)| arranger.stack(stack, share)).collect();
         let folded_stacks = stacks.split_off(open);
         let url = |url: &Option<Redacted>| markup.url(url.as_ref()?.as_str());
         let commit = report.commit.as_ref().map(|commit| commit.as_str().chars().take(8).collect::<String>());
@@ -137,7 +139,7 @@ impl Arranger {
     /// The notices of stacks that are only named come here, each wording once.
     fn notices(&self, report: &Report, passed: &[&Stack]) -> Vec<String> {
         let mut notices: Vec<_> = report.notices.iter().map(Sentence::prose).collect();
-        let mut by_wording = std::collections::BTreeMap::<_, Vec<_>>::new();
+        let mut by_wording = BTreeMap::<_, Vec<_>>::new();
         for stack in passed.iter().filter(|stack| stack.has_no_changes()) {
             stack.notices.iter().for_each(|notice| by_wording.entry(notice).or_default().push(stack.name.as_str()));
         }

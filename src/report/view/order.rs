@@ -10,14 +10,14 @@ use crate::report::sentence::Sentence;
 #[derive(Clone, Copy)]
 pub(super) enum Subject<'a> {
     Finding(&'a Finding),
-    Story(&'a Story),
+    Story(&'a Story, Level),
 }
 
 impl Subject<'_> {
     pub fn headline(&self) -> &Sentence {
         match self {
             Self::Finding(finding) => &finding.headline,
-            Self::Story(story) => &story.headline,
+            Self::Story(story, _) => &story.headline,
         }
     }
 }
@@ -26,24 +26,22 @@ impl Subject<'_> {
 pub(super) fn subjects(stack: &Stack) -> Vec<Subject<'_>> {
     let is_brief = brief_test(stack);
     let findings = stack.findings.iter().filter(|finding| !is_brief(finding));
-    let mut subjects: Vec<_> = findings.map(Subject::Finding).chain(stack.causes.iter().map(Subject::Story)).collect();
-    // A merging job may have judged the findings anew, so a story's own level only orders it among the stories.
-    let story_ceiling = stack
-        .findings
-        .iter()
-        .filter(|finding| finding.follows_from_stories())
-        .map(|finding| finding.level)
-        .max()
-        .unwrap_or(Level::Note);
-    let top_story = stack.causes.iter().map(|story| story.level).max().flatten();
+    // A merging job judges the findings anew, so the worst stories take their level from those.
+    let levels = stack.findings.iter().filter(|finding| finding.follows_from_stories()).map(|finding| finding.level);
+    let ceiling = levels.max().unwrap_or(Level::Note);
+    let worst = stack.causes.iter().map(|story| story.level).max().flatten();
+    let stories = stack.causes.iter().map(|story| {
+        let level = if story.level == worst { ceiling } else { story.level.unwrap_or(Level::Note).min(ceiling) };
+        Subject::Story(story, level)
+    });
+    let mut subjects: Vec<_> = findings.map(Subject::Finding).chain(stories).collect();
     subjects.sort_by_key(|subject| match subject {
         Subject::Finding(finding) => match Rule::from_id(&finding.rule) {
             Some(Rule::StateNotSaved) => (Reverse(Level::Block), 0),
             Some(rule) if rule.topic() == Topic::Run || rule == Rule::MassVanished => (Reverse(finding.level), 1),
             _ => (Reverse(finding.level), 3),
         },
-        Subject::Story(story) if story.level == top_story => (Reverse(story_ceiling), 2),
-        Subject::Story(story) => (Reverse(story.level.unwrap_or(Level::Note).min(story_ceiling)), 4),
+        Subject::Story(_, level) => (Reverse(*level), 2),
     });
     subjects
 }

@@ -5,7 +5,7 @@ use serde::Serialize;
 
 use super::order::{self, Subject};
 use super::{Arranger, figures, pictures, shortened, titles};
-use crate::model::{Prose, counted, prose};
+use crate::model::{Cause, Prose, counted, prose};
 use crate::report::Redacted;
 use crate::report::document::{Certainty, Counts, Finding, Fix, Level, Location, Stack, Story, Timeline, Verdict};
 use crate::report::markup::Markup;
@@ -13,6 +13,8 @@ use crate::report::sentence::Sentence;
 
 const LONGEST_LINE: usize = 600;
 const MOST_UNTRACED: usize = 3;
+/// Where no rule objects, these are taken as meant.
+const DELIBERATE: [Cause; 3] = [Cause::ValueChanged, Cause::Removed, Cause::Requested];
 
 #[derive(Serialize)]
 pub(in crate::report) struct StackView {
@@ -34,7 +36,8 @@ pub(in crate::report) struct StackView {
 /// A story or a finding, told in full.
 #[derive(Serialize)]
 pub(in crate::report) struct Card {
-    /// The rule or the cause, as code.
+    /// Whether `id` names a `rule` or a `cause`.
+    pub kind: &'static str,
     pub id: String,
     pub level: Level,
     pub headline: String,
@@ -65,7 +68,7 @@ pub(in crate::report) struct Fold {
 }
 
 impl Arranger {
-    pub(super) fn stack(&self, stack: &Stack) -> StackView {
+    pub(super) fn stack(&self, stack: &Stack, most_changes: usize) -> StackView {
         let subjects = order::subjects(stack);
         // The page has room to tell each in full.
         let groups: Vec<_> =
@@ -78,7 +81,7 @@ impl Arranger {
             alike: self.lines(&group[1..], 2 * self.room.items, "other", in_one_line),
             ..match group[0] {
                 Subject::Finding(finding) => self.finding(finding, &mut given),
-                Subject::Story(story) => self.story(story, stack.verdict, &mut given),
+                Subject::Story(story, level) => self.story(story, level, &mut given),
             }
         });
         let cards = cards.collect();
@@ -98,12 +101,12 @@ impl Arranger {
             reasons: self.reasons(stack, given),
             notices: self.lines(&notices, self.room.items, "more notice", Prose::clone),
             timeline: stack.timeline.as_ref().map(|timeline| self.timeline(timeline)),
-            changes: self.changes(stack),
+            changes: self.changes(stack, most_changes),
             waiver: self.waiver(stack),
         }
     }
 
-    fn story<'a>(&self, story: &'a Story, verdict: Verdict, given: &mut Vec<&'a Fix>) -> Card {
+    fn story<'a>(&self, story: &'a Story, level: Level, given: &mut Vec<&'a Fix>) -> Card {
         let label = match story.certainty {
             Certainty::Proven => "Proof: ",
             Certainty::Likely => "Likely, not proven: ",
@@ -111,19 +114,16 @@ impl Arranger {
         };
         let branches = self.first(&story.tree, self.room.lines);
         let rest = story.tree.len() - branches.len();
-        let ceiling = match verdict {
-            Verdict::Pass => Level::Note,
-            Verdict::Warn => Level::Warn,
-            Verdict::Block | Verdict::Error => Level::Block,
-        };
+        let needs_no_fix = level == Level::Note && DELIBERATE.iter().any(|cause| cause.id() == story.cause);
         Card {
             id: self.code(&story.cause),
-            level: story.level.unwrap_or(Level::Note).min(ceiling),
+            kind: "cause",
+            level,
             evidence: self.evidence(label, &story.evidence),
             tree: (!branches.is_empty())
                 .then(|| self.figure(|| figures::tree(branches), || pictures::tree(branches), rest)),
             locations: self.locations([&story.source]),
-            ..self.card(&story.headline, &story.fixes, given)
+            ..self.card(&story.headline, if needs_no_fix { &[] } else { &story.fixes }, given)
         }
     }
 
@@ -154,6 +154,7 @@ impl Arranger {
         let as_above = FixView { advice: "As above.".to_owned(), snippet: None };
         let (fix, other_fixes) = if is_repeat { (Some(as_above), Vec::new()) } else { (fixes.next(), fixes.collect()) };
         Card {
+            kind: "rule",
             id: String::new(),
             level: Level::Note,
             headline: self.prose(&headline),
@@ -205,14 +206,13 @@ impl Arranger {
         }
     }
 
-    fn changes(&self, stack: &Stack) -> Option<Fold> {
-        let (total, most) = (stack.changes.len(), self.room.changes);
+    fn changes(&self, stack: &Stack, most: usize) -> Option<Fold> {
+        let total = stack.changes.len();
         self.note_cut(total > most);
         let title = match total {
-            0 => return None,
             _ if most == 0 => return None,
             _ if total > most => format!("{most} of {total} changes"),
-            1 => "The 1 change".to_owned(),
+            1 => "1 change".to_owned(),
             _ => format!("All {total} changes"),
         };
         let body = self.markup.block("diff", &figures::changes(&stack.changes, most));
@@ -252,11 +252,9 @@ impl Arranger {
 }
 
 fn in_one_line(subject: &Subject) -> Prose {
-    let evidence = match subject {
-        Subject::Finding(finding) => &finding.evidence,
-        Subject::Story(story) => &story.evidence,
-    };
-    run_together([subject.headline()].into_iter().chain(evidence.iter().take(3)))
+    let Subject::Finding(finding) = subject else { return subject.headline().prose() };
+    let place = finding.source.as_ref().map(|source| prose!(" (`{}`)", source)).unwrap_or_default();
+    run_together([&finding.headline].into_iter().chain(finding.evidence.iter().take(3))).then(place)
 }
 
 fn run_together<'a>(sentences: impl Iterator<Item = &'a Sentence>) -> Prose {

@@ -4,8 +4,6 @@ use super::order::{self, Subject};
 use crate::model::{Prose, Rule, Span, counted, prose};
 use crate::report::document::{Counts, Report, Stack, Verdict};
 
-const MOST_NAMES: usize = 3;
-
 pub(in crate::report) fn report_title(report: &Report) -> Prose {
     let start = prose!("{}: ", verdict_words(report.verdict));
     let troubled: Vec<_> = report.stacks.iter().filter(|stack| stack.verdict == report.verdict).collect();
@@ -22,14 +20,18 @@ pub(in crate::report) fn report_title(report: &Report) -> Prose {
             changing => prose!("changes in {} of {} stacks", changing, total),
         },
         (_, [stack]) => gist(stack).then(prose!(" (`{}`, 1 of {} stacks)", stack.name.as_str(), total)),
-        _ => prose!("{} of {} stacks (", troubled.len(), total)
-            .then(Prose::list(troubled.iter().map(|stack| stack.name.as_str()), MOST_NAMES))
-            .then(prose!(")")),
+        (_, [one, other]) => prose!("2 of {} stacks (`{}` and `{}`)", total, one.name, other.name),
+        _ => prose!("{} of {} stacks", troubled.len(), total),
     })
 }
 
 pub(super) fn stack_title(stack: &Stack) -> Prose {
-    prose!("{}: ", verdict_words(stack.verdict)).then(gist(stack)).then(prose!(" (`{}`)", stack.name.as_str()))
+    let verdict = match stack.verdict {
+        Verdict::Pass => "passed",
+        Verdict::Warn => "passed with warnings",
+        Verdict::Block | Verdict::Error => "is blocked",
+    };
+    prose!("`{}` {}: ", stack.name, verdict).then(gist(stack))
 }
 
 /// The sentence that names the worst culprit.
