@@ -9,7 +9,7 @@ use serde::{Deserialize, Serialize};
 
 use super::Redacted;
 use super::sentence::Sentence;
-use crate::model::Rule;
+use crate::model::{Rule, Topic};
 
 pub(super) const FORMAT_VERSION: &str = "1.0";
 
@@ -282,6 +282,10 @@ impl Stack {
 }
 
 impl Finding {
+    pub fn is_about_the_plan(&self) -> bool {
+        Rule::from_id(&self.rule).is_some_and(|rule| rule.topic() == Topic::Plan)
+    }
+
     /// Whether it only says why replacements or deletions block, and leaves their cause to the stories.
     pub fn follows_from_stories(&self) -> bool {
         use Rule::*;

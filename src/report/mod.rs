@@ -20,7 +20,7 @@ pub(crate) use formats::{CommentTemplate, Console, FILES, tell};
 use markup::Markup;
 pub(crate) use redact::{Redacted, Redactor};
 
-use crate::model::{Diagnosis, Prose, prose};
+use crate::model::{Diagnosis, prose};
 use crate::policy::Assessment;
 
 /// GitLab's limit for the description of a commit status.
@@ -77,11 +77,6 @@ impl Report {
     pub fn has_no_changes(&self) -> bool {
         self.problems.is_empty() && self.stacks.iter().all(document::Stack::has_no_changes)
     }
-}
-
-/// One line of GitLab Markdown that holds no secret, mention or quick action.
-pub(crate) fn markdown(prose: &Prose, redactor: &Redactor) -> String {
-    Markup::Markdown.prose(&sentence::Sentence::new(prose, redactor).prose())
 }
 
 fn name_hash(name: &str) -> u64 {

@@ -101,7 +101,8 @@ impl Console {
         for card in &stack.cards {
             self.card(card)?;
         }
-        for lines in [&stack.other_cards, &stack.reasons].into_iter().filter(|lines| !lines.is_empty()) {
+        for lines in [&stack.other_cards, &stack.reasons, &stack.lowered].into_iter().filter(|lines| !lines.is_empty())
+        {
             writeln!(self.out, "{}\n", lines.join("\n"))?;
         }
         for fold in stack.timeline.iter().chain(&stack.changes) {

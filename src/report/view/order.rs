@@ -66,7 +66,7 @@ fn brief_test(stack: &Stack) -> impl Fn(&Finding) -> bool {
 /// Whether two findings about a plan differ only in their resource, as in most drift.
 pub(super) fn are_alike(one: &Subject, next: &Subject) -> bool {
     let (Subject::Finding(one), Subject::Finding(next)) = (one, next) else { return false };
-    Rule::from_id(&one.rule).is_some_and(|rule| rule.topic() == Topic::Plan)
+    one.is_about_the_plan()
         && (&one.rule, one.level, one.certainty) == (&next.rule, next.level, next.certainty)
         && (one.fixes.first(), &one.lowered) == (next.fixes.first(), &next.lowered)
 }

@@ -1,5 +1,7 @@
 //! One stack, arranged for a reader.
 
+use std::collections::BTreeSet;
+
 use rustc_hash::FxHashSet;
 use serde::Serialize;
 
@@ -12,6 +14,7 @@ use crate::report::markup::Markup;
 use crate::report::sentence::Sentence;
 
 const LONGEST_LINE: usize = 600;
+const MOST_LOWERED: usize = 3;
 const MOST_UNTRACED: usize = 3;
 /// Where no rule objects, these are taken as meant.
 const DELIBERATE: [Cause; 3] = [Cause::ValueChanged, Cause::Removed, Cause::Requested];
@@ -22,6 +25,9 @@ pub(in crate::report) struct StackView {
     pub verdict: Verdict,
     pub title: String,
     pub counts: Counts,
+    /// Why a stack that would block does not: an approval, a waiver, a flag.
+    pub lowered: Vec<String>,
+    pub can_be_approved: bool,
     pub cards: Vec<Card>,
     /// A line for each story or finding that got no card.
     pub other_cards: Vec<String>,
@@ -67,6 +73,18 @@ pub(in crate::report) struct Fold {
     pub body: String,
 }
 
+/// What the reader has been told further up, and is not told again.
+struct Said<'a> {
+    fixes: Vec<&'a Fix>,
+    lowered: Vec<&'a Sentence>,
+}
+
+impl Said<'_> {
+    fn news_of<'a>(&self, finding: &'a Finding) -> Option<&'a Sentence> {
+        finding.lowered.as_ref().filter(|why| !self.lowered.contains(why))
+    }
+}
+
 impl Arranger {
     pub(super) fn stack(&self, stack: &Stack, most_changes: usize) -> StackView {
         let subjects = order::subjects(stack);
@@ -76,12 +94,13 @@ impl Arranger {
         let (told, others) = groups.split_at(groups.len().min(self.room.cards));
         let others = others.concat();
         self.note_cut(!others.is_empty());
-        let mut given = Vec::new();
+        let mut said = Said { fixes: Vec::new(), lowered: why_it_passes(stack) };
+        let lowered = said.lowered.iter().map(|why| self.sentence(why)).collect();
         let cards = told.iter().map(|group| Card {
             alike: self.lines(&group[1..], 2 * self.room.items, "other", in_one_line),
             ..match group[0] {
-                Subject::Finding(finding) => self.finding(finding, &mut given),
-                Subject::Story(story, level) => self.story(story, level, &mut given),
+                Subject::Finding(finding) => self.finding(finding, &mut said),
+                Subject::Story(story, level) => self.story(story, level, &mut said),
             }
         });
         let cards = cards.collect();
@@ -96,9 +115,14 @@ impl Arranger {
             verdict: stack.verdict,
             title: self.prose(&titles::stack_title(stack)),
             counts: stack.counts,
+            lowered,
+            can_be_approved: stack
+                .findings
+                .iter()
+                .any(|finding| finding.level == Level::Block && finding.is_about_the_plan()),
             cards,
             other_cards: self.lines(&others, self.room.items, "other", |subject| subject.headline().prose()),
-            reasons: self.reasons(stack, given),
+            reasons: self.reasons(stack, said),
             notices: self.lines(&notices, self.room.items, "more notice", Prose::clone),
             timeline: stack.timeline.as_ref().map(|timeline| self.timeline(timeline)),
             changes: self.changes(stack, most_changes),
@@ -106,7 +130,7 @@ impl Arranger {
         }
     }
 
-    fn story<'a>(&self, story: &'a Story, level: Level, given: &mut Vec<&'a Fix>) -> Card {
+    fn story<'a>(&self, story: &'a Story, level: Level, said: &mut Said<'a>) -> Card {
         let label = match story.certainty {
             Certainty::Proven => "Proof: ",
             Certainty::Likely => "Likely, not proven: ",
@@ -123,11 +147,11 @@ impl Arranger {
             tree: (!branches.is_empty())
                 .then(|| self.figure(|| figures::tree(branches), || pictures::tree(branches), rest)),
             locations: self.locations([&story.source]),
-            ..self.card(&story.headline, if needs_no_fix { &[] } else { &story.fixes }, given)
+            ..self.card(&story.headline, if needs_no_fix { &[] } else { &story.fixes }, said)
         }
     }
 
-    fn finding<'a>(&self, finding: &'a Finding, given: &mut Vec<&'a Fix>) -> Card {
+    fn finding<'a>(&self, finding: &'a Finding, said: &mut Said<'a>) -> Card {
         let mut evidence = self.evidence("", &finding.evidence);
         evidence.extend((finding.certainty == Certainty::Likely).then(|| "This is likely, not proven.".to_owned()));
         Card {
@@ -135,17 +159,16 @@ impl Arranger {
             level: finding.level,
             evidence,
             excerpt: finding.excerpt.as_ref().map(|excerpt| self.block("text", excerpt.as_str(), self.room.lines)),
-            lowered: finding.lowered.as_ref().map(|why| self.sentence(why)),
+            lowered: said.news_of(finding).map(|why| self.sentence(why)),
             locations: self.locations([&finding.source, &finding.artifact]),
-            ..self.card(&finding.headline, &finding.fixes, given)
+            ..self.card(&finding.headline, &finding.fixes, said)
         }
     }
 
-    /// `given` holds the fixes of the cards above, which are not repeated.
-    fn card<'a>(&self, headline: &Sentence, fixes: &'a [Fix], given: &mut Vec<&'a Fix>) -> Card {
+    fn card<'a>(&self, headline: &Sentence, fixes: &'a [Fix], said: &mut Said<'a>) -> Card {
         let (headline, explanation) = titles::first_sentence(headline.prose());
-        let is_repeat = !fixes.is_empty() && fixes.iter().all(|fix| given.contains(&fix));
-        given.extend(fixes);
+        let is_repeat = !fixes.is_empty() && fixes.iter().all(|fix| said.fixes.contains(&fix));
+        said.fixes.extend(fixes);
         let mut fixes = self.first(fixes, self.room.items).iter().map(|fix| FixView {
             advice: self.sentence(&fix.advice),
             snippet: (fix.snippet.as_ref())
@@ -182,16 +205,17 @@ impl Arranger {
         locations.into_iter().flatten().map(|location| self.code(&location.to_string())).collect()
     }
 
-    fn reasons<'a>(&self, stack: &'a Stack, mut given: Vec<&'a Fix>) -> Vec<String> {
+    fn reasons<'a>(&self, stack: &'a Stack, mut said: Said<'a>) -> Vec<String> {
         self.lines(&order::briefs(stack), self.room.items, "more finding", |finding| {
             let level = match finding.level {
                 Level::Block => "Blocks",
                 Level::Warn => "Warns",
                 Level::Note => "Note",
             };
-            let fix = finding.fixes.first().filter(|fix| fix.snippet.is_none() && !given.contains(fix));
-            given.extend(fix);
-            let sentences = [&finding.headline].into_iter().chain(&finding.lowered).chain(fix.map(|fix| &fix.advice));
+            let fix = finding.fixes.first().filter(|fix| fix.snippet.is_none() && !said.fixes.contains(fix));
+            said.fixes.extend(fix);
+            let sentences =
+                [&finding.headline].into_iter().chain(said.news_of(finding)).chain(fix.map(|fix| &fix.advice));
             prose!("{} (`{}`):", level, finding.rule).then(run_together(sentences))
         })
     }
@@ -249,6 +273,12 @@ impl Arranger {
         }
         self.markup.block(language, &lines.join("\n"))
     }
+}
+
+/// Nothing if there are too many reasons to put first.
+fn why_it_passes(stack: &Stack) -> Vec<&Sentence> {
+    let reasons: BTreeSet<_> = stack.findings.iter().filter_map(|finding| finding.lowered.as_ref()).collect();
+    if stack.verdict < Verdict::Block && reasons.len() <= MOST_LOWERED { Vec::from_iter(reasons) } else { Vec::new() }
 }
 
 fn in_one_line(subject: &Subject) -> Prose {

@@ -86,7 +86,13 @@ fn gist(stack: &Stack) -> Prose {
         Some(Subject::Finding(finding)) => {
             prose!("{}", Rule::from_id(&finding.rule).map_or(finding.rule.as_str(), |rule| rule.title()))
         }
-        _ => prose!("{}", destruction(stack)),
+        _ => {
+            // Few replacements do not look like a reason to stop.
+            let has = |rule: Rule| stack.findings.iter().any(|finding| finding.rule == rule.id());
+            let is_about_data =
+                has(Rule::StatefulDestroy) && !has(Rule::MassReplacement) && !has(Rule::MassDestruction);
+            prose!("{}{}", destruction(stack), if is_about_data { ", with data loss" } else { "" })
+        }
     }
 }
 

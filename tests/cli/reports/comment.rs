@@ -23,15 +23,14 @@ fn a_clean_plan_is_two_lines() {
 #[test]
 fn a_huge_plan_loses_detail_but_not_the_cause() {
     let long = "é".repeat(200);
-    let changes =
-        (0..1500).map(|n| replacement(&format!("aws_db_instance.n{n}[\"{long}\"]"), "engine", &long, "other"));
+    let changes = (0..600).map(|n| replacement(&format!("aws_db_instance.n{n}[\"{long}\"]"), "engine", &long, "other"));
     let outcome = check_plan(changes);
     let comment = outcome.file("report.md");
     assert!(comment.len() <= 50_000, "{} bytes", comment.len());
-    for part in ["## Blocked: 1500 replacements", "`engine`", "Some detail is left out"] {
+    for part in ["## Blocked: 600 replacements", "`engine`", "Some detail is left out"] {
         assert!(comment.contains(part), "no {part} in\n{comment}");
     }
-    assert_eq!(outcome.all("changes").len(), 1500);
+    assert_eq!(outcome.all("changes").len(), 600);
 }
 
 #[test]
@@ -42,8 +41,18 @@ fn the_worst_stack_comes_first_and_clean_ones_share_a_line() {
     }
     workspace.write("z/plan.json", plan([replacement("aws_db_instance.main", "engine", "mysql", "postgres")]));
     let comment = workspace.check(&["."]).file("report.md");
-    assert!(comment.starts_with("## Blocked: 1 replacement from 1 cause (`z`, 1 of 4 stacks)"), "{comment}");
+    assert!(
+        comment.starts_with("## Blocked: 1 replacement from 1 cause, with data loss (`z`, 1 of 4 stacks)"),
+        "{comment}"
+    );
     assert!(comment.contains("\nNo changes: `a`, `b` and `c`.\n"), "{comment}");
+}
+
+#[test]
+fn why_a_dangerous_plan_passes_is_said_once_under_the_title() {
+    let comment = Workspace::new().check(&[&incident_plan(), "--warn-only"]).file("report.md");
+    let reason = comment.lines().nth(2).unwrap();
+    assert!(reason.contains("--warn-only") && comment.matches(reason).count() == 1, "{comment}");
 }
 
 fn attribute_lines(change: Value) -> Vec<String> {

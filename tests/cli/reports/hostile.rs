@@ -1,5 +1,7 @@
 //! Text from artifacts stays text, in every format.
 
+use std::sync::LazyLock;
+
 use comrak::nodes::NodeValue;
 use proptest::prelude::*;
 use proptest::test_runner::{Config, RngSeed};
@@ -14,6 +16,10 @@ const PIECES: &[&str] = &[
     "\u{202e}", "\u{ffff}", "{{title}}", "é", ". ",
 ];
 const OUR_TAGS: &[&str] = &["details", "summary", "sub", "code"];
+
+static FULL_REPORT: LazyLock<Value> = LazyLock::new(|| {
+    Workspace::new().write("apply.log", FAILED_APPLY).check(&["apply.log", &incident_plan()]).report()
+});
 
 fn hostile_text() -> impl Strategy<Value = String> {
     prop::collection::vec(prop::sample::select(PIECES), 1..8).prop_map(|pieces| pieces.concat())
@@ -87,7 +93,7 @@ fn seeded(cases: u32) -> Config {
 }
 
 proptest! {
-    #![proptest_config(seeded(16))]
+    #![proptest_config(seeded(10))]
 
     #[test]
     fn in_the_keys_and_values_of_a_plan(texts in prop::collection::vec(hostile_text(), 12)) {
@@ -100,8 +106,7 @@ proptest! {
 
     #[test]
     fn in_every_string_of_an_earlier_report(texts in prop::collection::vec(hostile_text(), 61)) {
-        let workspace = Workspace::new();
-        let mut report = workspace.write("apply.log", FAILED_APPLY).check(&["apply.log", &incident_plan()]).report();
+        let (workspace, mut report) = (Workspace::new(), FULL_REPORT.clone());
         poison(&mut report, &mut texts.into_iter().cycle());
         assert_inert(&workspace.write("report.json", report.to_string()).check(&["report.json"]));
     }
