@@ -6,11 +6,23 @@ use crate::model::{Value, counted};
 const WIDTH: usize = 72;
 const LEAD_IN: usize = 24;
 
-/// The first line that differs, around its first difference.
 pub(super) fn text_difference(old: &str, new: &str) -> (String, String) {
     if is_encoded(old) || is_encoded(new) {
         return (shown_text(old), shown_text(new));
     }
+    // Line endings differ on the first line, and would hide a real edit further down.
+    if old.contains("\r\n") != new.contains("\r\n") {
+        let [old, new] = [old, new].map(|text| text.replace("\r\n", "\n"));
+        if old != new {
+            let (before, after) = first_difference(&old, &new);
+            return (before, format!("{after}, and the line endings"));
+        }
+    }
+    first_difference(old, new)
+}
+
+/// The first line that differs, around its first difference.
+fn first_difference(old: &str, new: &str) -> (String, String) {
     let same: usize = old.chars().zip(new.chars()).take_while(|(old, new)| old == new).map(|(c, _)| c.len_utf8()).sum();
     let line_start = old[..same].rfind('\n').map_or(0, |at| at + 1);
     let [old_line, new_line] = [old, new].map(|text| text[line_start..].split_inclusive('\n').next().unwrap_or(""));

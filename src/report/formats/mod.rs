@@ -8,7 +8,7 @@ mod terminal;
 use std::io::{self, Write};
 
 pub(crate) use comment::CommentTemplate;
-pub(crate) use terminal::{Console, tell};
+pub(crate) use terminal::{Console, print_prose, tell};
 
 use super::Report;
 

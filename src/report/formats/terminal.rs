@@ -43,6 +43,18 @@ pub(crate) fn tell(tone: model::Level, message: &Prose, redactor: &Redactor) {
     let _ = writeln!(console.out, "{label} {message}").and_then(|()| console.out.flush());
 }
 
+/// Writes lines to standard output, redacted and free of terminal escapes, with their indentation kept.
+pub(crate) fn print_prose(lines: &[Prose], redactor: &Redactor) {
+    let print = |out: &mut dyn Write| {
+        lines.iter().map(|line| Sentence::new(line, redactor).prose()).try_for_each(|line| {
+            let indent = line.to_string().bytes().take_while(|&byte| byte == b' ').count();
+            writeln!(out, "{:indent$}{}", "", Markup::Plain.prose(&line))
+        })
+    };
+    // A reader that has left, as `head` does, is not an error.
+    let _ = Console::new(io::stdout()).raw(print);
+}
+
 impl Console {
     pub fn new(stream: impl anstream::stream::RawStream + 'static) -> Self {
         let is_set = |name| std::env::var_os(name).is_some_and(|value| !value.is_empty());

@@ -10,8 +10,10 @@ const WIDEST_CELL: usize = 160;
 const MOST_BRANCH_ATTRIBUTES: usize = 4;
 
 pub(super) fn tree(branches: &[Branch]) -> String {
+    let digits = |depth| branches.iter().filter(|it| it.depth == depth).map(|it| it.count.to_string().len()).max();
     let rows = branches.iter().zip(stems(branches)).map(|(branch, stem)| {
-        [format!("{stem}{} {}", branch.count, branch.label.as_str()), fate(branch), attributes(branch)]
+        let width = digits(branch.depth).unwrap_or(0);
+        [format!("{stem}{:>width$} {}", branch.count, branch.label), fate(branch), attributes(branch)]
     });
     table(rows.collect())
 }

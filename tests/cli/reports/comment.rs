@@ -71,6 +71,14 @@ fn a_script_shows_only_the_line_that_differs_with_its_carriage_return() {
 }
 
 #[test]
+fn line_endings_do_not_hide_a_real_edit() {
+    assert_eq!(
+        attribute_lines(update("a_b.c", json!({"script": "one\r\ntwo\r\n"}), json!({"script": "one\n2\n"}))),
+        [r#"script: "two\n" → "2\n" (line 2), and the line endings"#]
+    );
+}
+
+#[test]
 fn lists_and_json_strings_show_only_what_differs() {
     let before = json!({"ports": [1, 2, 3], "policy": r#"{"Effect":"Deny","Sid":"x"}"#, "tags": null, "blob": "QUJD".repeat(50)});
     let after = json!({"ports": [0, 1, 2, 3], "policy": r#"{"Effect":"Allow","Sid":"x"}"#, "tags": {}, "blob": "QUJE".repeat(60)});

@@ -15,7 +15,7 @@ const PIECES: &[&str] = &[
     "]]>", "&", "\"", "'", "[victim](http://victim.test)", "www.victim.test", "\x1b[31m", "\x1b]0;x\x07", "\0", "\u{9b}",
     "\u{202e}", "\u{ffff}", "{{title}}", "é", ". ",
 ];
-const OUR_TAGS: &[&str] = &["details", "summary", "sub", "code"];
+const OUR_TAGS: &[&str] = &["details", "summary", "sub", "br", "code"];
 
 static FULL_REPORT: LazyLock<Value> = LazyLock::new(|| {
     Workspace::new().write("apply.log", FAILED_APPLY).check(&["apply.log", &incident_plan()]).report()
