@@ -151,6 +151,10 @@ type Item<'a> = (usize, &'a Value);
 
 /// Pairs each new item with the most alike of the next few old ones, since a set's order changes with its items.
 fn paired<'a>(gone: Vec<Item<'a>>, come: Vec<Item<'a>>) -> Vec<[Option<Item<'a>>; 2]> {
+    // The shorter side chooses, so that an item that was only added takes no other's partner.
+    if gone.len() < come.len() {
+        return paired(come, gone).into_iter().map(|[new, old]| [old, new]).collect();
+    }
     let mut gone = VecDeque::from(gone);
     let pair = |new: Item<'a>| {
         let likeness = |old: &Value| old.members().filter(|&(name, member)| member == new.1.get(name)).count();

@@ -24,6 +24,12 @@ pub(super) fn text_difference(old: &str, new: &str) -> (String, String) {
 /// The first line that differs, around its first difference.
 fn first_difference(old: &str, new: &str) -> (String, String) {
     let same: usize = old.chars().zip(new.chars()).take_while(|(old, new)| old == new).map(|(c, _)| c.len_utf8()).sum();
+    // A line added after an unterminated last one matters more than the line break before it.
+    match (&old[same..], &new[same..]) {
+        ("", added) if added.len() > 1 && added.starts_with('\n') => return first_difference(&format!("{old}\n"), new),
+        (gone, "") if gone.len() > 1 && gone.starts_with('\n') => return first_difference(old, &format!("{new}\n")),
+        _ => {}
+    }
     let line_start = old[..same].rfind('\n').map_or(0, |at| at + 1);
     let [old_line, new_line] = [old, new].map(|text| text[line_start..].split_inclusive('\n').next().unwrap_or(""));
     let fits = [old_line, new_line].iter().all(|line| line.chars().nth(WIDTH).is_none());

@@ -79,6 +79,16 @@ fn line_endings_do_not_hide_a_real_edit() {
 }
 
 #[test]
+fn what_was_only_added_shows_as_added() {
+    let before = json!({"note": "one", "rule": [{"port": 80, "name": null}]});
+    let after = json!({"note": "one\ntwo", "rule": [{"port": 443}, {"port": 80, "name": ""}]});
+    assert_eq!(
+        attribute_lines(update("a_b.c", before, after)),
+        [r#"note: "" → "two" (line 2)"#, "rule.0.port: null → 443"]
+    );
+}
+
+#[test]
 fn lists_and_json_strings_show_only_what_differs() {
     let before = json!({"ports": [1, 2, 3], "policy": r#"{"Effect":"Deny","Sid":"x"}"#, "tags": null, "blob": "QUJD".repeat(50)});
     let after = json!({"ports": [0, 1, 2, 3], "policy": r#"{"Effect":"Allow","Sid":"x"}"#, "tags": {}, "blob": "QUJE".repeat(60)});
