@@ -4,6 +4,7 @@
 //! explains each root, and `story` groups like roots and words them.
 
 mod classify;
+mod compare;
 mod edit;
 mod evaluate;
 mod fix;
@@ -24,6 +25,7 @@ mod wording;
 use rustc_hash::FxHashSet;
 
 use crate::model::{Action, Address, Causes, Plan, SourceFiles};
+pub(crate) use compare::{Comparison, Side, compare};
 use edit::Edits;
 use references::Resolver;
 use rename::Renames;

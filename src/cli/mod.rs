@@ -1,6 +1,7 @@
 //! The command line: wires the stages together.
 
 mod check;
+mod compare;
 mod diagnose;
 mod explain;
 mod judge;
@@ -10,13 +11,29 @@ mod policy;
 mod post;
 mod run;
 
+use std::io::{self, Write};
 use std::process::ExitCode;
 
-use clap::{Parser, Subcommand};
+use clap::{CommandFactory, Parser, Subcommand};
+
+const EXAMPLES: &str = "\
+Examples:
+  tfculprit run --out report -- terraform plan -out=tfplan   plan, judge, comment
+  tfculprit check plan.json --source .                       judge a saved plan
+  tfculprit check apply.log trace.log.gz                     say why a run failed or hung
+  tfculprit check reports/ --expect prod,staging             merge the reports of parallel jobs
+  tfculprit compare local.json ci.json                       \"it is clean on my machine\"
+  tfculprit explain state-lock                               one rule's meaning and remedy
+
+Exit status:
+  0  passed, perhaps with warnings
+  1  blocked
+  2  could not judge: bad usage or config, or input that could not be read
+  3  passed, but --post always could not post";
 
 /// Names the cause of a dangerous Terraform plan or a failed run, and fails the CI job.
 #[derive(Parser)]
-#[command(name = "tfculprit", version)]
+#[command(name = "tfculprit", version, after_help = EXAMPLES, max_term_width = 120)]
 struct Cli {
     #[command(subcommand)]
     command: Command,
@@ -26,7 +43,12 @@ struct Cli {
 enum Command {
     Check(check::CheckArgs),
     Run(run::RunArgs),
+    Compare(compare::CompareArgs),
     Explain(explain::ExplainArgs),
+    /// Print a shell's completion script
+    Completions {
+        shell: clap_complete::Shell,
+    },
 }
 
 /// Runs the command line that the process was started with.
@@ -34,6 +56,24 @@ pub fn main() -> ExitCode {
     match Cli::parse().command {
         Command::Check(args) => args.execute(),
         Command::Run(args) => args.execute(),
+        Command::Compare(args) => args.execute(),
         Command::Explain(args) => args.execute(),
+        Command::Completions { shell } => {
+            // Through a buffer, since the generator panics on a closed pipe.
+            let mut script = Vec::new();
+            clap_complete::generate(shell, &mut Cli::command(), "tfculprit", &mut script);
+            print(&script)
+        }
+    }
+}
+
+/// For our own text alone. A closed pipe is not an error.
+fn print(text: &[u8]) -> ExitCode {
+    match io::stdout().write_all(text) {
+        Err(error) if error.kind() != io::ErrorKind::BrokenPipe => {
+            eprintln!("tfculprit: cannot write to standard output: {error}");
+            judge::COULD_NOT_JUDGE.into()
+        }
+        _ => ExitCode::SUCCESS,
     }
 }

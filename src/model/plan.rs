@@ -165,6 +165,36 @@ impl Plan {
         listed.chain(created_again).map(|change| &change.address).filter(|address| address.is_managed()).collect()
     }
 
+    /// A provider's argument, if it is a literal or a plain variable.
+    pub fn provider_argument(&self, provider: &str, name: &str) -> Option<&str> {
+        let argument = self.code.modules.get("")?.blocks.get(&format!("provider.{provider}"))?.attributes.get(name)?;
+        match (&argument.constants[..], &argument.references[..]) {
+            ([literal], _) => literal.scalar(),
+            (_, [only]) if argument.text.as_ref().is_none_or(|text| text == only) => {
+                self.variables.get(only.strip_prefix("var.")?)?.scalar()
+            }
+            _ => None,
+        }
+    }
+
+    pub fn aws_region(&self) -> Option<&str> {
+        self.looked_up("aws_region").or_else(|| self.provider_argument("aws", "region"))
+    }
+
+    pub fn aws_account(&self) -> Option<&str> {
+        self.looked_up("aws_caller_identity")
+    }
+
+    /// The id that all data sources of a type agree on. Old providers give a time instead, which has a space.
+    fn looked_up(&self, kind: &str) -> Option<&str> {
+        let from_json = self.data.iter().filter_map(|(address, result)| Some((address, result.get("id").scalar()?)));
+        let all = from_json.chain(self.refreshed.iter().map(|(address, id)| (address, id.as_str())));
+        let mut ids = all
+            .filter(|(address, id)| address.resource_type() == kind && !id.is_empty() && !id.contains(' '))
+            .map(|(_, id)| id);
+        ids.next().filter(|first| ids.all(|id| id == *first))
+    }
+
     pub fn location_of(&self, change: &Change) -> Location {
         Location { file: self.origin.file.clone(), line: change.line }
     }

@@ -73,8 +73,8 @@ fn mass(plan: &Plan, gone: &[&Change], existing: usize) -> Finding {
         gone.iter().filter_map(|change| plan.refreshed.get(&change.address)).map(String::as_str).collect();
     were.extend(gone.iter().filter_map(|change| change.before.get("arn").text()));
     let (regions, accounts) = (arn_parts(&were, REGION), arn_parts(&were, ACCOUNT));
-    let moved = |what: &str, were: &BTreeSet<&str>, now: Option<String>| {
-        let now = now.filter(|now| !were.is_empty() && !were.contains(now.as_str()))?;
+    let moved = |what: &str, were: &BTreeSet<&str>, now: Option<&str>| {
+        let now = now.filter(|now| !were.is_empty() && !were.contains(now))?;
         Some(
             prose!("Their ARNs are in {} ", what)
                 .then(Prose::list(were, 3))
@@ -82,7 +82,7 @@ fn mass(plan: &Plan, gone: &[&Change], existing: usize) -> Finding {
         )
     };
     let mut evidence: Vec<Prose> =
-        [moved("region", &regions, region_now(plan)), moved("account", &accounts, account_now(plan))]
+        [moved("region", &regions, plan.aws_region()), moved("account", &accounts, plan.aws_account())]
             .into_iter()
             .flatten()
             .collect();
@@ -123,32 +123,6 @@ fn arn_parts<'a>(ids: &[&'a str], part: usize) -> BTreeSet<&'a str> {
         .filter_map(|arn| arn.split(':').nth(part))
         .filter(|part| !part.is_empty())
         .collect()
-}
-
-fn region_now(plan: &Plan) -> Option<String> {
-    let configured = || {
-        let region = plan.code.modules.get("")?.blocks.get("provider.aws")?.attributes.get("region")?;
-        let variable = || plan.variables.get(region.references.first()?.strip_prefix("var.")?);
-        region.constants.first().or_else(variable)?.scalar().map(str::to_owned)
-    };
-    looked_up(plan, "aws_region").or_else(configured)
-}
-
-fn account_now(plan: &Plan) -> Option<String> {
-    looked_up(plan, "aws_caller_identity")
-}
-
-/// The id of a data source whose id is its whole answer.
-fn looked_up(plan: &Plan, kind: &str) -> Option<String> {
-    let from_json = plan.data.iter().map(|(address, result)| (address, result.get("id").scalar()));
-    let from_text = plan.refreshed.iter().map(|(address, id)| (address, Some(id.as_str())));
-    let is_answer = |id: &&str| !id.is_empty() && !id.contains(' ');
-    from_json
-        .chain(from_text)
-        .filter(|(address, _)| address.resource_type() == kind)
-        .filter_map(|(_, id)| id.filter(is_answer))
-        .min()
-        .map(str::to_owned)
 }
 
 /// IAM is global, so it survives a wrong region and not a wrong account.

@@ -4,9 +4,11 @@ mod expression;
 mod file;
 mod tree;
 
+use std::collections::{BTreeMap, VecDeque};
+
 pub(crate) use tree::{SourceTree, holds_code};
 
-use crate::model::{Code, Module, Prose, Secrets, SourceFiles, Value, join_address, prose, repository_path};
+use crate::model::{Block, Code, Module, Prose, Secrets, SourceFiles, Value, join_address, prose, repository_path};
 use file::SourceFile;
 
 /// Ends a module that calls itself.
@@ -23,9 +25,9 @@ pub(crate) struct Source {
 
 pub(crate) fn read(tree: &SourceTree) -> Source {
     let mut source = Source::default();
-    let mut by_folder = std::collections::BTreeMap::new();
+    let mut by_folder = BTreeMap::new();
     let downloads = downloaded_modules(tree);
-    let mut pending = std::collections::VecDeque::from([(String::new(), tree.root.clone())]);
+    let mut pending = VecDeque::from([(String::new(), tree.root.clone())]);
     while let Some((path, folder)) = pending.pop_front().filter(|_| source.code.modules.len() < MOST_MODULES) {
         let module: &Module =
             by_folder.entry(folder.clone()).or_insert_with(|| read_module(tree, &folder, &mut source));
@@ -57,6 +59,22 @@ fn read_module(tree: &SourceTree, folder: &str, source: &mut Source) -> Module {
         }
     }
     module
+}
+
+/// The version of each provider in `.terraform.lock.hcl`, by `NAMESPACE/NAME`.
+pub(crate) fn locked_providers(tree: &SourceTree) -> BTreeMap<String, String> {
+    let mut lock = Module::default();
+    if let Some(text) = repository_path(&tree.root, ".terraform.lock.hcl").and_then(|path| tree.read(&path)) {
+        // A lock file that does not parse names no versions, and the comparison says so.
+        let _ = SourceFile::new("", &text).read_into(&mut lock, &mut Secrets::default());
+    }
+    let version = |(name, block): (&String, &Block)| {
+        Some((
+            name.split_once('/')?.1.to_owned(),
+            block.attributes.get("version")?.constants.first()?.text()?.to_owned(),
+        ))
+    };
+    lock.blocks.iter().filter_map(version).collect()
 }
 
 /// What `terraform init` fetched.
