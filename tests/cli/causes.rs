@@ -16,13 +16,21 @@ fn check(case: &str, files: &[&str]) -> Outcome {
 
 /// `ADDRESS CAUSE` of every root, sorted.
 fn roots(outcome: &Outcome) -> Vec<String> {
-    let mut roots: Vec<_> = outcome.all("roots").iter().map(|root| format!("{} {}", text(&root["address"]), text(&root["cause"]))).collect();
+    let mut roots: Vec<_> = outcome
+        .all("roots")
+        .iter()
+        .map(|root| format!("{} {}", text(&root["address"]), text(&root["cause"])))
+        .collect();
     roots.sort();
     roots
 }
 
 fn root(outcome: &Outcome, address: &str) -> Value {
-    outcome.all("roots").into_iter().find(|root| root["address"] == address).unwrap_or_else(|| panic!("{address} is not in {:?}", roots(outcome)))
+    outcome
+        .all("roots")
+        .into_iter()
+        .find(|root| root["address"] == address)
+        .unwrap_or_else(|| panic!("{address} is not in {:?}", roots(outcome)))
 }
 
 fn text(value: &Value) -> &str {
@@ -31,7 +39,10 @@ fn text(value: &Value) -> &str {
 
 fn addresses(outcome: &Outcome, rule: &str) -> Vec<String> {
     let findings = outcome.all("findings");
-    let named = findings.iter().filter(|finding| finding["rule"] == rule).flat_map(|finding| finding["addresses"].as_array().unwrap());
+    let named = findings
+        .iter()
+        .filter(|finding| finding["rule"] == rule)
+        .flat_map(|finding| finding["addresses"].as_array().unwrap());
     let mut addresses: Vec<_> = named.map(|address| text(address).to_owned()).collect();
     addresses.sort();
     addresses
@@ -60,14 +71,21 @@ fn judge(plan: &Value) -> Outcome {
 #[test]
 fn the_line_ending_incident_is_proven_from_the_source() {
     let source = format!("--source={}", project_file("examples/line-endings"));
-    for plan in [project_file("examples/line-endings/plan.json"), fixture("plans/line-endings.txt")] {
+    for plan in [project_file("examples/line-endings/plan.json"), project_file("examples/line-endings/plan.txt")] {
         let outcome = Workspace::new().check(&[&plan, &source]);
         let server = root(&outcome, "module.worker.aws_instance.this[3]");
         assert_eq!((outcome.status, outcome.all("roots").len()), (1, 14));
         assert_eq!((text(&server["cause"]), text(&server["certainty"])), ("line-endings", "proven"));
         let mut downstream: Vec<_> = server["downstream"].as_array().unwrap().iter().map(text).collect();
         downstream.sort_unstable();
-        assert_eq!(downstream, ["module.dns.aws_route53_record.host[11]", "module.worker.aws_ebs_volume.data[3]", "module.worker.aws_volume_attachment.data[3]"]);
+        assert_eq!(
+            downstream,
+            [
+                "module.dns.aws_route53_record.host[11]",
+                "module.worker.aws_ebs_volume.data[3]",
+                "module.worker.aws_volume_attachment.data[3]"
+            ]
+        );
         assert!(outcome.file("report.md").contains("scripts/bootstrap.sh text eol=crlf"));
         assert!(outcome.stdout.contains("modules/servers/main.tf:11"), "{}", outcome.stdout);
     }
@@ -86,16 +104,39 @@ fn each_cause_is_named_from_every_artifact_that_shows_it() {
     let (json, text) = (&["plan.json"][..], &["plan.txt"][..]);
     let (json_and_source, text_and_source) = (&["plan.json", "src"][..], &["plan.txt", "src"][..]);
     let cases: &[(&str, &[&[&str]], &[&str])] = &[
-        ("hashed-scripts", &[json_and_source, text_and_source], &[
-            "aws_launch_configuration.encoded line-endings", "aws_launch_configuration.inline line-endings", "aws_launch_configuration.newline whitespace",
-        ]),
-        ("encodings", &[text], &[
-            "aws_instance.bastion line-endings", "aws_instance.proxy[\"blue\"] line-endings", "aws_instance.proxy[\"green\"] line-endings", "aws_instance.runner line-endings",
-        ]),
-        ("equivalent", &[json, text], &[
-            "local_file.hostname equivalent-value", "null_resource.policy equivalent-value", "terraform_data.allow_list equivalent-value",
-        ]),
-        ("unstable", &[json, text_and_source], &["null_resource.deploy unstable-value", "random_pet.build unstable-value"]),
+        (
+            "hashed-scripts",
+            &[json_and_source, text_and_source],
+            &[
+                "aws_launch_configuration.encoded line-endings",
+                "aws_launch_configuration.inline line-endings",
+                "aws_launch_configuration.newline whitespace",
+            ],
+        ),
+        (
+            "encodings",
+            &[text],
+            &[
+                "aws_instance.bastion line-endings",
+                "aws_instance.proxy[\"blue\"] line-endings",
+                "aws_instance.proxy[\"green\"] line-endings",
+                "aws_instance.runner line-endings",
+            ],
+        ),
+        (
+            "equivalent",
+            &[json, text],
+            &[
+                "local_file.hostname equivalent-value",
+                "null_resource.policy equivalent-value",
+                "terraform_data.allow_list equivalent-value",
+            ],
+        ),
+        (
+            "unstable",
+            &[json, text_and_source],
+            &["null_resource.deploy unstable-value", "random_pet.build unstable-value"],
+        ),
         ("triggered", &[json, text, text_and_source], &["terraform_data.revision value-changed"]),
         ("known-values", &[json, text], &["aws_eks_cluster.this value-changed"]),
         ("deferred", &[json, text], &["module.zones.data.aws_availability_zones.available deferred-read"]),
@@ -119,7 +160,12 @@ fn a_renamed_module_moves_as_a_whole() {
 #[test]
 fn the_same_type_alone_is_no_rename() {
     let outcome = judge(&plan_of([
-        acted_on("aws_sns_topic.old", "delete", json!({"id": "arn:1", "name": "billing", "policy": "open"}), json!(null)),
+        acted_on(
+            "aws_sns_topic.old",
+            "delete",
+            json!({"id": "arn:1", "name": "billing", "policy": "open"}),
+            json!(null),
+        ),
         acted_on("aws_sns_topic.new", "create", json!(null), json!({"name": "orders", "policy": "open"})),
     ]));
     assert_eq!(roots(&outcome), ["aws_sns_topic.old removed"]);
@@ -158,8 +204,12 @@ fn a_cycle_gets_one_root() {
 
 #[test]
 fn a_deep_chain_has_one_root_and_a_short_tree() {
-    let link = |at: usize| replaced(&format!("a_b.n{at}"), &format!("id-{at}"), "parent", json!(format!("id-{}", at - 1)), json!(null));
-    let outcome = judge(&plan_of([replaced("a_b.n0", "id-0", "size", json!(1), json!(2))].into_iter().chain((1..2000).map(link))));
+    let link = |at: usize| {
+        replaced(&format!("a_b.n{at}"), &format!("id-{at}"), "parent", json!(format!("id-{}", at - 1)), json!(null))
+    };
+    let outcome = judge(&plan_of(
+        [replaced("a_b.n0", "id-0", "size", json!(1), json!(2))].into_iter().chain((1..2000).map(link)),
+    ));
     assert_eq!(root(&outcome, "a_b.n0")["downstream"].as_array().unwrap().len(), 1999);
     assert!(outcome.all("stories")[0]["tree"].as_array().unwrap().len() < 10);
 }
@@ -177,19 +227,27 @@ fn a_real_edit_beside_a_needless_one_is_not_needless() {
 #[test]
 fn mass_is_ten_or_half_of_a_small_stack_and_revisions_do_not_count() {
     let rules = |kind: &str, count: usize, kept: usize| {
-        let changed = (0..count).map(|at| replaced(&format!("{kind}.r{at}"), &format!("id-{at}"), "size", json!(1), json!(2)));
+        let changed =
+            (0..count).map(|at| replaced(&format!("{kind}.r{at}"), &format!("id-{at}"), "size", json!(1), json!(2)));
         let kept = (0..kept).map(|at| acted_on(&format!("a_b.kept{at}"), "no-op", json!({}), json!({})));
         judge(&plan_of(changed.chain(kept))).rules()
     };
     assert_eq!([rules("a_b", 10, 90), rules("a_b", 5, 5)], [["mass-replacement"], ["mass-replacement"]]);
-    assert_eq!([rules("a_b", 9, 90), rules("a_b", 5, 6), rules("a_b", 4, 0), rules("aws_ecs_task_definition", 20, 0)].concat(), [""; 0]);
+    assert_eq!(
+        [rules("a_b", 9, 90), rules("a_b", 5, 6), rules("a_b", 4, 0), rules("aws_ecs_task_definition", 20, 0)].concat(),
+        [""; 0]
+    );
 }
 
 #[test]
 fn drift_is_what_the_plan_puts_back() {
     let outcome = check("console-edits", &["plan.json"]);
     assert_eq!(addresses(&outcome, "drift"), ["aws_instance.app", "aws_security_group.admin", "aws_vpc.main"]);
-    assert!(outcome.stdout.contains("`instance_type` is `m5.2xlarge` now; the plan sets `m5.large`."), "{}", outcome.stdout);
+    assert!(
+        outcome.stdout.contains("`instance_type` is `m5.2xlarge` now; the plan sets `m5.large`."),
+        "{}",
+        outcome.stdout
+    );
 }
 
 #[test]
@@ -206,7 +264,10 @@ fn a_tag_added_outside_is_not_drift_when_the_plan_changes_another() {
 fn the_source_shows_ignore_changes_to_a_refresh_only_plan() {
     let ignored = "aws_ssm_parameter.release".to_owned();
     assert!(addresses(&check("refresh-only", &["plan.json"]), "drift").contains(&ignored));
-    assert_eq!(addresses(&check("refresh-only", &["plan.json", "src"]), "drift"), ["aws_instance.app", "aws_security_group.admin", "aws_vpc.main"]);
+    assert_eq!(
+        addresses(&check("refresh-only", &["plan.json", "src"]), "drift"),
+        ["aws_instance.app", "aws_security_group.admin", "aws_vpc.main"]
+    );
 }
 
 #[test]
@@ -229,8 +290,16 @@ fn source_outside_the_repository_is_not_read() {
     let (inside, outside) = (Workspace::new(), Workspace::new());
     outside.write("boot.sh", "echo hi\n");
     // The SHA-1 of that script with CRLF, and with LF.
-    let change = replaced("a_b.c", "id-1", "user_data", json!("4c69d6b8445cdab0a7b05bf17599010b70bc17bb"), json!("a0a6c42fc1d8f8f486a10b45ec878e91b4fdfc6b"));
-    inside.write("plan.json", plan_of([change]).to_string()).write("main.tf", "resource \"a_b\" \"c\" {\n  user_data = file(\"boot.sh\")\n}\n");
+    let change = replaced(
+        "a_b.c",
+        "id-1",
+        "user_data",
+        json!("4c69d6b8445cdab0a7b05bf17599010b70bc17bb"),
+        json!("a0a6c42fc1d8f8f486a10b45ec878e91b4fdfc6b"),
+    );
+    inside
+        .write("plan.json", plan_of([change]).to_string())
+        .write("main.tf", "resource \"a_b\" \"c\" {\n  user_data = file(\"boot.sh\")\n}\n");
     std::os::unix::fs::symlink(outside.path().join("boot.sh"), inside.path().join("boot.sh")).unwrap();
     assert_eq!(roots(&inside.check(&["plan.json"])), ["a_b.c unknown"]);
     std::fs::remove_file(inside.path().join("boot.sh")).unwrap();
@@ -244,14 +313,20 @@ fn compare_names_the_cause_that_only_one_plan_has() {
     let outcome = workspace.finish(workspace.command().args(["compare", &clean, &broken]));
     assert_eq!(outcome.status, 1);
     assert!(outcome.stdout.starts_with("Only in theirs (line-endings, proven): "), "{}", outcome.stdout);
-    let same = workspace.finish(workspace.command().args(["compare", &broken, &fixture("plans/line-endings.txt")]));
+    let same = workspace.finish(workspace.command().args([
+        "compare",
+        &broken,
+        &project_file("examples/line-endings/plan.txt"),
+    ]));
     assert_eq!(same.status, 0, "{}", same.stdout);
 }
 
 #[test]
 fn compare_lists_what_differs_around_the_code_and_hides_secrets() {
     let workspace = Workspace::new();
-    for (side, version, region, provider, password) in [("mine", "1.5.7", "eu-west-1", "5.1.0", "1234"), ("theirs", "1.9.8", "us-east-1", "6.2.0", "9876")] {
+    for (side, version, region, provider, password) in
+        [("mine", "1.5.7", "eu-west-1", "5.1.0", "1234"), ("theirs", "1.9.8", "us-east-1", "6.2.0", "9876")]
+    {
         let mut plan = plan_of([acted_on(&format!("a_b.{side}"), "no-op", json!({"id": "1"}), json!({"id": "1"}))]);
         plan["terraform_version"] = json!(version);
         plan["variables"] = json!({"region": {"value": region}, "pin": {"value": password}});
@@ -261,7 +336,10 @@ fn compare_lists_what_differs_around_the_code_and_hides_secrets() {
         });
         plan["prior_state"] = json!({"values": {"root_module": {"resources": [{"address": "data.aws_ami.base", "values": {"image_id": format!("ami-{side}")}}]}}});
         workspace.write(&format!("{side}/plan.json"), plan.to_string());
-        workspace.write(&format!("{side}/.terraform.lock.hcl"), format!("provider \"registry.terraform.io/hashicorp/aws\" {{\n  version = \"{provider}\"\n}}\n"));
+        workspace.write(
+            &format!("{side}/.terraform.lock.hcl"),
+            format!("provider \"registry.terraform.io/hashicorp/aws\" {{\n  version = \"{provider}\"\n}}\n"),
+        );
     }
     let outcome = workspace.finish(workspace.command().args(["compare", "mine", "theirs"]));
     for line in [
