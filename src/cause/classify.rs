@@ -5,11 +5,11 @@ use rustc_hash::FxHashMap;
 use super::Case;
 use super::edit::Edit;
 use super::graph::Graph;
-use super::hash::Algorithm;
+use super::hash::{Algorithm, Proof};
 use super::origin::Origins;
 use super::sameness::{self, Sameness};
 use super::shift::Shifts;
-use crate::model::{Action, Address, Cause, Certainty, Change, Reason, Value};
+use crate::model::{Action, Address, Cause, Certainty, Change, Reason, Tie, Value};
 
 /// These only compute from the code, so a new result is an edit and not news from outside.
 const LOCAL_DATA_SOURCES: &[&str] =
@@ -24,7 +24,7 @@ pub(super) enum Why {
     Same {
         sameness: Sameness,
         file: Option<String>,
-        hashed: Option<Algorithm>,
+        hashed: Option<Hashed>,
     },
     /// The log shows changed lines that read the same.
     Lookalike {
@@ -56,6 +56,13 @@ pub(super) enum Why {
         block: String,
     },
     Unknown(Gap),
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub(super) struct Hashed {
+    pub algorithm: Algorithm,
+    /// The hash is of the file as it lies, and not of a text made from it.
+    pub is_of_file: bool,
 }
 
 /// Where the evidence stops.
@@ -178,7 +185,9 @@ impl<'a> Classifier<'a> {
             };
         };
         let is_one_of_several = edits.are_guessed && attributes.len() > 1;
-        let certainty = if is_one_of_several { certainty.min(Certainty::Likely) } else { certainty };
+        let is_doubtful =
+            is_one_of_several || (change.action == Action::Update && !self.has_follower(root, Tie::Reference));
+        let certainty = if is_doubtful { certainty.min(Certainty::Likely) } else { certainty };
         Explained { change: root, why, certainty, edit: Some(edit), attributes }
     }
 
@@ -188,7 +197,7 @@ impl<'a> Classifier<'a> {
             (Action::Create, _) => (Why::Vanished, Certainty::Proven),
             (Action::Read, reason) => (
                 Why::DeferredRead,
-                proven_if(*reason == Some(Reason::DependencyPending) && self.has_sure_follower(root)),
+                proven_if(*reason == Some(Reason::DependencyPending) && self.has_follower(root, Tie::Dependency)),
             ),
             (_, Some(Reason::Tainted)) => (Why::Tainted, Certainty::Proven),
             (_, Some(Reason::Requested)) => (Why::Requested, Certainty::Proven),
@@ -205,12 +214,10 @@ impl<'a> Classifier<'a> {
         })
     }
 
-    fn has_sure_follower(&self, root: usize) -> bool {
+    /// Whether something follows from it by evidence at least as strong as `weakest`.
+    fn has_follower(&self, root: usize, weakest: Tie) -> bool {
         let is_sure = |&child: &usize| {
-            self.graph.links[child]
-                .parents
-                .iter()
-                .any(|&(parent, tie)| parent == root && tie != crate::model::Tie::Proximity)
+            self.graph.links[child].parents.iter().any(|&(parent, tie)| parent == root && tie <= weakest)
         };
         self.graph.children[root].iter().any(is_sure)
     }
@@ -241,7 +248,8 @@ impl<'a> Classifier<'a> {
             _ if self.undoes_drift(change, &edit.attribute) => (Why::UndoesDrift, Certainty::Proven),
             _ => self.by_lookup(change, edit).or(by_content).unwrap_or_else(|| {
                 // Without the code, a new value may as well come from a lookup.
-                let is_from_code = !ingredients.has_gaps && ingredients.targets.is_empty() && self.case.plan.forms.json;
+                let is_from_code = !ingredients.has_gaps
+                    && !ingredients.targets.iter().any(|target| Address::lenient(&target.block).is_data());
                 (Why::Edited, if is_from_code { Certainty::Proven } else { Certainty::Likely })
             }),
         }
@@ -263,7 +271,7 @@ impl<'a> Classifier<'a> {
 
     fn by_likeness(&self, change: &Change, edit: &Edit) -> Option<(Why, Certainty)> {
         let sameness = sameness::of_values(&edit.before, &edit.after)?;
-        let file = || self.origins.file_of(&change.address, &edit.attribute, &edit.after);
+        let file = || self.origins.file_behind(&change.address, edit);
         let same = |sameness, file| Why::Same { sameness, file, hashed: None };
         Some(match sameness {
             Sameness::Identical if change.reformatted.contains(&edit.attribute) => {
@@ -293,18 +301,24 @@ impl<'a> Classifier<'a> {
         let mut explanations = Vec::new();
         for (name, old, new) in pairs {
             let algorithm = Algorithm::of(new).filter(|&algorithm| Algorithm::of(old) == Some(algorithm))?;
+            let ingredients = self.case.resolver.attribute(&change.address, &edit.attribute);
+            let variables = ingredients.variables.iter().filter_map(|name| self.case.plan.variables.get(*name));
+            let is_written_out = variables
+                .chain(ingredients.constants.iter().copied())
+                .any(|value| value.any(&|part| part.text() == Some(new)));
+            let is_named_hash = HASH_NAMES.iter().any(|word| name.contains(word) || edit.attribute.contains(word));
             explanations.push(match self.origins.prove_hash(&change.address, &edit.attribute, algorithm, old, new) {
-                Some(proof) => match proof.sameness {
-                    Some(sameness) => {
-                        (Why::Same { sameness, file: proof.file, hashed: Some(algorithm) }, Certainty::Proven)
-                    }
-                    None => (Why::EditedScript { file: proof.file }, Certainty::Likely),
-                },
-                None if HASH_NAMES.iter().any(|word| name.contains(word) || edit.attribute.contains(word)) => {
-                    (Why::Unknown(Gap::Hash), Certainty::Unknown)
+                Some(Proof { file, sameness: Some(sameness) }) => {
+                    let text = file.as_ref().and_then(|path| self.case.files?.read(path));
+                    let is_of_file = text.is_some_and(|text| algorithm.hash(&text) == new);
+                    (Why::Same { sameness, file, hashed: Some(Hashed { algorithm, is_of_file }) }, Certainty::Proven)
                 }
-                // A commit's id looks like a hash too.
-                None => return None,
+                Some(Proof { file, sameness: None }) => (Why::EditedScript { file }, Certainty::Likely),
+                // A commit's id looks like a SHA-1 too.
+                None if is_written_out || (algorithm == Algorithm::Sha1 && ingredients.has_gaps && !is_named_hash) => {
+                    return None;
+                }
+                None => (Why::Unknown(Gap::Hash), Certainty::Unknown),
             });
         }
         explanations.into_iter().max_by_key(|(why, _)| why.weight())
@@ -384,7 +398,7 @@ fn changed_texts<'v>(
     Some(())
 }
 
-/// Whether the old value is a time of day or a UUID, as `timestamp()` and `uuid()` give.
+/// Whether the old value is a date or a UUID, as `timestamp()` and `uuid()` give.
 pub(super) fn looks_generated(edit: &Edit) -> bool {
     let fits = |text: &str, shape: &str| {
         let is_like = |(byte, wanted): (&u8, u8)| match wanted {
@@ -396,8 +410,13 @@ pub(super) fn looks_generated(edit: &Edit) -> bool {
     };
     // Azure's ids hold a subscription's UUID, and scripts all sorts of dates.
     let is_short = |text: &&str| text.len() <= 64 && !text.contains('/');
-    edit.lost_texts().into_iter().filter(is_short).any(|text| {
-        fits(text, "9999-99-99T99:99")
-            || (!edit.attribute.ends_with("id") && fits(text, "ffffffff-ffff-ffff-ffff-ffffffffffff"))
-    })
+    let has_date_in_digits = |text: &str| {
+        text.split(|c: char| !c.is_ascii_digit())
+            .any(|digits| digits.starts_with("20") && [8, 12, 14].contains(&digits.len()))
+    };
+    let has_uuid = |text| !edit.attribute.ends_with("id") && fits(text, "ffffffff-ffff-ffff-ffff-ffffffffffff");
+    edit.lost_texts()
+        .into_iter()
+        .filter(is_short)
+        .any(|text| fits(text, "9999-99-99") || has_date_in_digits(text) || has_uuid(text))
 }

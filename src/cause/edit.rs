@@ -5,8 +5,19 @@ use crate::model::{Action, Change, Code, Reason, Value};
 /// The only attributes that can replace the resources that have them. Terraform does not always mark them.
 const TRIGGERS: &[&str] = &["triggers_replace", "triggers", "keepers"];
 
-/// Updated in place by the common providers, so never the reason for a replacement.
-const NEVER_FORCING: &[&str] = &["tags", "tags_all", "volume_tags", "labels", "timeouts", "vpc_security_group_ids"];
+/// Updated in place by most resources, so the reason for a replacement only if nothing else can be.
+const SELDOM_FORCING: &[&str] = &[
+    "tags",
+    "tags_all",
+    "volume_tags",
+    "labels",
+    "timeouts",
+    "description",
+    "vpc_security_group_ids",
+    "instance_type",
+    "iam_instance_profile",
+    "monitoring",
+];
 
 #[derive(Debug)]
 pub(super) struct Edit {
@@ -59,11 +70,20 @@ impl Edits {
                 if !list.is_empty() {
                     return Self { list, are_guessed: false };
                 }
-                // A replacement makes every computed attribute unknown.
-                let may_force = |(name, _, after): &(&str, &Value, &Value)| {
-                    !NEVER_FORCING.contains(name) && (**after != Value::Unknown || is_configured(name) == Some(true))
+                // A replacement makes every computed attribute unknown, and empties some that the code never set.
+                let candidates = || {
+                    differing()
+                        .filter(|(name, _, after)| **after != Value::Unknown || is_configured(name) == Some(true))
                 };
-                Self { list: differing().filter(may_force).map(whole).collect(), are_guessed: true }
+                let is_likely = |(name, _, after): &(&str, &Value, &Value)| {
+                    !SELDOM_FORCING.contains(name)
+                        && (is_configured(name) == Some(true) || !(after.is_empty() || after.has_unknown()))
+                };
+                let likely: Vec<_> = candidates().filter(is_likely).map(whole).collect();
+                Self {
+                    list: if likely.is_empty() { candidates().map(whole).collect() } else { likely },
+                    are_guessed: true,
+                }
             }
             Action::Update => {
                 let is_input = |(name, _, after): &(&str, &Value, &Value)| {

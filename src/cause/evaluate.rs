@@ -2,8 +2,6 @@
 //!
 //! A result is only ever used to match something in the plan, so a wrong one proves nothing and does no harm.
 
-use base64::Engine;
-use base64::prelude::BASE64_STANDARD;
 use hcl::edit::expr::{Expression as Syntax, FuncCall};
 use hcl::edit::visit_mut::{self, VisitMut};
 use hcl::eval::{Context, Evaluate};
@@ -11,6 +9,7 @@ use hcl::{Map, Value as Hcl};
 use rustc_hash::FxHashMap;
 
 use super::Case;
+use super::functions::{FILE_FUNCTIONS, context};
 use crate::model::{
     Address, Block, Expression, Step, Unchanged, Value, join_address, module_calls, module_prefixes, repository_path,
     steps, without_keys,
@@ -89,7 +88,7 @@ impl<'e, 'a> Evaluator<'e, 'a> {
         let body = hcl::edit::parser::parse_body(&format!("value = {text}\n")).ok()?;
         let mut syntax = body.into_attributes().next()?.value;
         let context = context(scope);
-        Calls { evaluator: self, context: &context }.visit_expr_mut(&mut syntax);
+        FileInliner { evaluator: self, context: &context }.visit_expr_mut(&mut syntax);
         hcl::Expression::from(syntax).evaluate(&context).ok()
     }
 
@@ -180,60 +179,23 @@ impl<'e, 'a> Evaluator<'e, 'a> {
         }
         Some(text)
     }
-
-    /// The functions that go into boot scripts. The gzip of `base64gzip` cannot be made again, so it has no result.
-    fn call(&mut self, function: &str, arguments: &[Option<Hcl>]) -> Option<Hcl> {
-        let argument = |at: usize| arguments.get(at)?.as_ref();
-        let text = |at| argument(at)?.as_str();
-        Some(match function {
-            "file" | "filemd5" | "filesha1" | "filesha256" | "filesha512" | "filebase64sha256" => {
-                self.read(text(0)?)?.into()
-            }
-            "filebase64" => BASE64_STANDARD.encode(self.read(text(0)?)?).into(),
-            "templatefile" => {
-                let template: hcl::Template = self.read(text(0)?)?.parse().ok()?;
-                template.evaluate(&context(argument(1)?.as_object()?.clone())).ok()?.into()
-            }
-            "base64encode" => BASE64_STANDARD.encode(text(0)?).into(),
-            // The caller hashes the result every way itself.
-            "md5" | "sha1" | "sha256" | "sha512" | "base64sha256" | "tostring" | "toset" | "tolist" | "tomap"
-            | "sensitive" | "nonsensitive" => argument(0)?.clone(),
-            "chomp" => text(0)?.trim_end_matches(['\r', '\n']).into(),
-            "trimspace" => text(0)?.trim().into(),
-            "replace" => text(0)?.replace(text(1)?, text(2)?).into(),
-            "join" => {
-                argument(1)?.as_array()?.iter().map(Hcl::as_str).collect::<Option<Vec<_>>>()?.join(text(0)?).into()
-            }
-            _ => return None,
-        })
-    }
 }
 
-/// Replaces each call by its result, innermost first: the evaluator's own functions could not read files.
-struct Calls<'c, 'e, 'a> {
+/// Replaces the path in each call of a file function by the file's text: the evaluator's functions cannot read.
+struct FileInliner<'c, 'e, 'a> {
     evaluator: &'c mut Evaluator<'e, 'a>,
     context: &'c Context<'c>,
 }
 
-impl VisitMut for Calls<'_, '_, '_> {
-    fn visit_expr_mut(&mut self, syntax: &mut Syntax) {
-        visit_mut::visit_expr_mut(self, syntax);
-        let Syntax::FuncCall(call) = syntax else { return };
-        let FuncCall { name, args, .. } = &**call;
-        let arguments: Vec<_> =
-            args.iter().map(|argument| hcl::Expression::from(argument.clone()).evaluate(self.context).ok()).collect();
-        if let Some(result) = self.evaluator.call(name.name.as_str(), &arguments) {
-            *syntax = hcl::Expression::from(result).into();
-        }
+impl VisitMut for FileInliner<'_, '_, '_> {
+    fn visit_func_call_mut(&mut self, call: &mut FuncCall) {
+        visit_mut::visit_func_call_mut(self, call);
+        let takes_a_path = FILE_FUNCTIONS.contains(&call.name.name.as_str());
+        let Some(argument) = call.args.get_mut(0).filter(|_| takes_a_path) else { return };
+        let path = hcl::Expression::from(argument.clone()).evaluate(self.context).ok();
+        let text = path.and_then(|path| self.evaluator.read(path.as_str()?));
+        *argument = text.map_or_else(Syntax::null, Syntax::from);
     }
-}
-
-fn context(scope: Map<String, Hcl>) -> Context<'static> {
-    let mut context = Context::new();
-    for (name, value) in scope {
-        context.declare_var(hcl::Identifier::sanitized(name), value);
-    }
-    context
 }
 
 fn declare(scope: &mut Map<String, Hcl>, path: &[&str], value: Hcl) {

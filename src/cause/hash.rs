@@ -43,7 +43,7 @@ impl Algorithm {
         }
     }
 
-    fn hash(self, text: &str) -> String {
+    pub fn hash(self, text: &str) -> String {
         match self {
             Self::Md5 => hex::encode(md5::Md5::digest(text)),
             Self::Sha1 => hex::encode(sha1::Sha1::digest(text)),

@@ -8,6 +8,7 @@ mod compare;
 mod edit;
 mod evaluate;
 mod fix;
+mod functions;
 mod graph;
 mod hash;
 mod instances;

@@ -5,9 +5,9 @@ use std::cell::OnceCell;
 use rustc_hash::FxHashMap;
 
 use super::Case;
+use super::edit::Edit;
 use super::evaluate::{self, Evaluator, Objects};
 use super::hash::{Algorithm, Candidate, HashIndex, Proof, restylings};
-use super::sameness;
 use crate::model::{Address, Value};
 
 /// How much text is hashed when the code does not say where a value comes from.
@@ -45,47 +45,45 @@ impl<'a> Origins<'a> {
         let found = self.indexes.get(&algorithm)?.prove(old, new);
         match (own, found) {
             (Some(own), found) if found.as_ref().is_none_or(|found| found.sameness.is_none()) => Some(own),
-            (_, found) => found.map(|found| Proof {
-                file: found.file.or_else(|| self.file_of(address, attribute, &Value::Null)),
-                ..found
-            }),
+            (_, found) => {
+                found.map(|found| Proof { file: found.file.or_else(|| self.named_file(address, attribute)), ..found })
+            }
         }
     }
 
-    /// The file behind an attribute: the one that its expression reads or is written in, or one that holds `value`.
-    pub fn file_of(&self, address: &Address, attribute: &str, value: &Value) -> Option<String> {
+    /// The file behind a script in clear text: the one that the code names, or one that only the new value holds.
+    pub fn file_behind(&self, address: &Address, edit: &Edit) -> Option<String> {
+        let unpacked = |texts: Vec<&str>| -> Vec<String> {
+            texts.into_iter().map(|text| Candidate::new(text, None).text).collect()
+        };
+        let (lost, gained) = (unpacked(edit.lost_texts()), unpacked(edit.gained_texts()));
+        let is_news = |candidate: &&Candidate| {
+            // Plan text trims a value.
+            let is_in = |texts: &[String]| {
+                texts.iter().any(|text| text.contains(&candidate.text) || text == candidate.text.trim())
+            };
+            candidate.file.is_some() && candidate.text.trim().contains('\n') && is_in(&gained) && !is_in(&lost)
+        };
+        self.named_file(address, &edit.attribute).or_else(|| self.everything().iter().rfind(is_news)?.file.clone())
+    }
+
+    /// The one file that an attribute's expression reads, or that holds its heredoc.
+    fn named_file(&self, address: &Address, attribute: &str) -> Option<String> {
         let mut files = self.files_read(address, attribute);
+        let ingredients = self.case.resolver.attribute(address, attribute);
         if files.is_empty() {
-            // As with `template_file` and `cloudinit_config`.
-            let ingredients = self.case.resolver.attribute(address, attribute);
+            // As with `template_file`.
             for data in
                 ingredients.targets.iter().map(|target| Address::lenient(&target.block)).filter(Address::is_data)
             {
                 files.extend(self.files_read(&data, "template"));
             }
         }
-        if let [file] = &files[..] {
-            return Some(file.clone());
+        if files.is_empty() {
+            files.extend(ingredients.heredocs.iter().map(|location| location.file.to_string()));
+            files.dedup();
         }
-        let mut texts = Vec::new();
-        value.each_text(&mut |text| texts.push(sameness::unpack(text).unwrap_or_else(|| text.to_owned())));
-        let holds = |candidate: &&Candidate| {
-            texts.iter().any(|text| text.contains('\n') && sameness::of_texts(&candidate.text, text).is_some())
-        };
-        let by_content =
-            || self.everything().iter().filter(|candidate| candidate.file.is_some()).find(holds)?.file.clone();
-        let heredoc = || {
-            let expression = self.case.plan.code.block(address)?.attributes.get(attribute)?;
-            Some(
-                expression
-                    .location
-                    .as_ref()
-                    .filter(|_| expression.text.as_ref().is_some_and(|text| text.contains("<<")))?
-                    .file
-                    .to_string(),
-            )
-        };
-        heredoc().or_else(by_content)
+        files.pop().filter(|_| files.is_empty())
     }
 
     /// Whether the source gives the attribute a value from elsewhere, with no text of its own around it.
@@ -114,7 +112,7 @@ impl<'a> Origins<'a> {
         };
         let mut evaluator = self.evaluator(&|_, text| text);
         let mut candidates = texts(evaluator.attribute(address, attribute));
-        let file = self.file_of(address, attribute, &Value::Null);
+        let file = self.named_file(address, attribute);
         candidates.iter_mut().for_each(|candidate| candidate.file = file.clone().or(evaluator.files.first().cloned()));
         for path in evaluator.files.iter().take(MOST_PARTS) {
             let original = self.case.files.and_then(|files| files.read(path)).unwrap_or_default();

@@ -5,7 +5,7 @@ use std::rc::Rc;
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use crate::model::{Address, Block, Code, Expression, Step, Value, join_address, module_calls, steps};
+use crate::model::{Address, Block, Code, Expression, Location, Step, Value, join_address, module_calls, steps};
 
 /// Everything that goes into a value.
 #[derive(Debug, Default)]
@@ -13,6 +13,7 @@ pub(super) struct Ingredients<'a> {
     pub targets: Vec<Target>,
     pub functions: Vec<&'a str>,
     pub constants: Vec<&'a Value>,
+    pub heredocs: Vec<&'a Location>,
     /// Variables of the root module.
     pub variables: Vec<&'a str>,
     /// Some reference leads where the code at hand does not show, such as a local in plan JSON.
@@ -73,6 +74,8 @@ impl<'a> Resolver<'a> {
                 continue;
             }
             found.functions.extend(lead.expression.functions.iter().map(String::as_str));
+            let has_heredoc = lead.expression.text.as_ref().is_some_and(|text| text.contains("<<"));
+            found.heredocs.extend(lead.expression.location.as_ref().filter(|_| has_heredoc));
             found.constants.extend(&lead.expression.constants);
             for reference in &lead.expression.references {
                 let is_followed = self.follow(&lead, &steps(reference).collect::<Vec<_>>(), &mut found, &mut leads);

@@ -8,18 +8,24 @@ use super::Case;
 use super::link::Links;
 use crate::model::{Action, Address, Value};
 
+/// How far a slide is followed from one counted resource to the next.
+const MOST_FOLLOWER_STEPS: usize = 4;
+
 /// The instances of one resource or module under `count`.
 pub(super) struct Family {
     /// The address up to the index: `aws_iam_user.team`, `module.site`.
     pub counted: String,
     /// From an item's old index to its new one, for those that slid.
     pub moves: BTreeMap<usize, usize>,
+    pub targets: BTreeSet<usize>,
     /// By index, the change that shows the slide best.
     pub members: BTreeMap<usize, usize>,
     /// Those of `members` that exist before the plan.
     pub old_indexes: BTreeSet<usize>,
     /// The attribute that shows it.
     pub attribute: String,
+    /// Other counted resources whose instances each follow the one with the same index.
+    pub followers: Vec<String>,
     destroys: bool,
 }
 
@@ -27,6 +33,13 @@ pub(super) struct Family {
 pub(super) struct Shifts {
     pub families: Vec<Family>,
     family_of: FxHashMap<usize, usize>,
+}
+
+impl Family {
+    /// Everything that must be renumbered together.
+    pub fn all_counted(&self) -> impl Iterator<Item = &String> {
+        [&self.counted].into_iter().chain(&self.followers)
+    }
 }
 
 impl Shifts {
@@ -46,10 +59,12 @@ impl Shifts {
             let old_indexes = existing.map(|(&index, _)| index).collect();
             let family = Family {
                 counted: (*head).to_owned(),
+                targets: moves.values().copied().collect(),
                 moves,
                 members: members.clone(),
                 old_indexes,
                 attribute,
+                followers: Vec::new(),
                 destroys: false,
             };
             let at = *by_head.entry(*head).or_insert(shifts.families.len());
@@ -59,12 +74,28 @@ impl Shifts {
                 shifts.families[at] = family;
             }
         }
+        for _ in 0..MOST_FOLLOWER_STEPS {
+            for ((head, _), members) in &rows {
+                let leader = |(&index, &member): (&usize, &usize)| {
+                    let above = links[member]
+                        .parents
+                        .iter()
+                        .flat_map(|&(parent, _)| indexes(&case.plan.changes[parent].address));
+                    above.filter(|(_, own, _)| *own == index).find_map(|(head, ..)| by_head.get(head).copied())
+                };
+                if !by_head.contains_key(head)
+                    && let Some(at) = members.iter().find_map(leader)
+                {
+                    by_head.insert(head, at);
+                    shifts.families[at].followers.push((*head).to_owned());
+                }
+            }
+        }
         for ((head, _), members) in &rows {
             let Some(&at) = by_head.get(head) else { continue };
             let family = &mut shifts.families[at];
-            let targets: rustc_hash::FxHashSet<usize> = family.moves.values().copied().collect();
             for (index, &member) in
-                members.iter().filter(|(index, _)| family.moves.contains_key(index) || targets.contains(index))
+                members.iter().filter(|(index, _)| family.moves.contains_key(index) || family.targets.contains(index))
             {
                 let action = &case.plan.changes[member].action;
                 let is_own_edit = case.edits[member].list.iter().any(|edit| edit.has_known_difference());

@@ -1,8 +1,7 @@
 //! A story's headline and proof.
 
-use super::classify::{Explained, Gap, Why};
+use super::classify::{Explained, Gap, Hashed, Why};
 use super::edit::Edit;
-use super::hash::Algorithm;
 use super::sameness::Sameness;
 use super::story::{Group, is_destroy_plan};
 use super::tree;
@@ -39,10 +38,8 @@ pub(super) fn describe(group: &Group) -> (Prose, Vec<Prose>) {
             }],
         ),
         Why::Vanished => (
-            subject(group).then(prose!(
-                " {} deleted outside Terraform, and will be created again with a new id.",
-                verb(group, "was", "were")
-            )),
+            subject(group)
+                .then(prose!(" {} deleted outside Terraform, and will be created again.", verb(group, "was", "were"))),
             vec![prose!(
                 "the state has {}, but the refresh did not find {}.",
                 verb(group, "it", "them"),
@@ -79,7 +76,7 @@ pub(super) fn describe(group: &Group) -> (Prose, Vec<Prose>) {
         ),
         Why::Edited => edited(group),
         Why::EditedScript { file } => (
-            script(group, file.as_deref()).then(prose!(" was edited.")),
+            script(group, file.as_deref()).then(prose!(" differs in content from what is deployed.")),
             vec![prose!(
                 "it gives the new hash in `{}`, and no change of line endings or final newline gives the old one.",
                 group.attribute()
@@ -103,7 +100,7 @@ pub(super) fn describe(group: &Group) -> (Prose, Vec<Prose>) {
     (headline, proof)
 }
 
-fn same(group: &Group, sameness: Sameness, file: Option<&str>, hashed: Option<Algorithm>) -> (Prose, Vec<Prose>) {
+fn same(group: &Group, sameness: Sameness, file: Option<&str>, hashed: Option<Hashed>) -> (Prose, Vec<Prose>) {
     let ending = |is_crlf| if is_crlf { "CRLF" } else { "LF" };
     let with = |has| if has { "with" } else { "without" };
     let (difference, old_form) = match sameness {
@@ -127,15 +124,23 @@ fn same(group: &Group, sameness: Sameness, file: Option<&str>, hashed: Option<Al
         Sameness::LetterCase => (prose!(" changed only in letter case."), String::new()),
     };
     let proof = match (hashed, sameness) {
-        (Some(algorithm), _) => {
+        (Some(Hashed { algorithm, is_of_file }), _) => {
             let (old, new) = group.edit().filter(|_| !is_secret(group)).map_or_else(Default::default, |edit| {
                 (short_hash(&edit.lost_texts()), short_hash(&edit.gained_texts()))
             });
-            prose!("its {} is the new `{}`", algorithm.name(), group.attribute())
-                .then(new)
-                .then(prose!("; {} it is the old one", old_form))
-                .then(old)
-                .then(prose!("."))
+            prose!(
+                if is_of_file {
+                    "its {} is the new `{}`"
+                } else {
+                    "the {} of the text that the code gives is the new `{}`"
+                },
+                algorithm.name(),
+                group.attribute()
+            )
+            .then(new)
+            .then(prose!("; {} it is the old one", old_form))
+            .then(old)
+            .then(prose!("."))
         }
         (_, Sameness::Identical) => prose!(
             "the plan marks it but shows no changed line, and it trims values before printing them. The plan's JSON would settle it."
@@ -191,20 +196,21 @@ fn renamed(group: &Group) -> (Prose, Vec<Prose>) {
 
 fn shifted(group: &Group, family: usize) -> (Prose, Vec<Prose>) {
     let family = &group.shifts.families[family];
-    let (down, up) = (family.moves.iter().any(|(from, to)| to < from), family.moves.iter().any(|(from, to)| to > from));
-    let event = match (down, up) {
-        (true, false) => "An item left the middle of",
-        (false, true) => "An item entered the middle of",
-        _ => "Items changed places in",
+    let (lost, gained) = family.moves.iter().fold((0, 0), |(lost, gained), (from, to)| {
+        (from.saturating_sub(*to).max(lost), to.saturating_sub(*from).max(gained))
+    });
+    let event = match (lost, gained) {
+        (_, 0) => format!("lost {} before its end", counted(lost, "item")),
+        (0, _) => format!("gained {} before its end", counted(gained, "item")),
+        _ => "changed its order".to_owned(),
     };
+    let slide = if family.moves.len() == 1 { "slides" } else { "slide" };
     let headline = prose!(
-        "{} the `count` list of `{}`, so {} to another index.",
-        event,
+        "The `count` list of `{}` {}, so {} {} to another index.",
         family.counted,
-        match family.moves.len() {
-            1 => "1 item slides".to_owned(),
-            count => format!("{count} items slide"),
-        }
+        event,
+        counted(family.moves.len(), "item"),
+        slide
     );
     let proof = family.moves.first_key_value().map(|(from, to)| {
         prose!(
@@ -252,14 +258,22 @@ fn edited(group: &Group) -> (Prose, Vec<Prose>) {
         _ => what.then(prose!(" changed, and it cannot change in place.")),
     };
     let ingredients = group.case.resolver.attribute(&change.address, group.attribute());
-    let mut variables: Vec<String> = ingredients.variables.iter().map(|name| format!("var.{name}")).collect();
+    let (lost, gained) = group.edit().map_or_else(Default::default, |edit| (edit.lost_texts(), edit.gained_texts()));
+    let brings_the_news = |name: &&&str| {
+        let is_news =
+            |text: &str| gained.iter().any(|new| new.contains(text)) && !lost.iter().any(|old| old.contains(text));
+        group.case.plan.variables.get(**name).is_some_and(|value| value.any(&|part| part.text().is_some_and(is_news)))
+    };
+    let mut variables: Vec<String> =
+        ingredients.variables.iter().filter(brings_the_news).map(|name| format!("var.{name}")).collect();
     variables.sort();
     variables.dedup();
     let origin = match variables.is_empty() {
-        false => prose!(" It is made from ").then(Prose::list(variables, 3)).then(prose!(".")),
+        false => prose!(" The new value comes from ").then(Prose::list(variables, 3)).then(prose!(".")),
         true if group.first().certainty == Certainty::Proven => Prose::default(),
-        true if group.case.plan.forms.json => prose!(" Where the new value comes from is not certain."),
-        true => prose!(" Plan text does not show where the new value comes from."),
+        true if change.action == Action::Update => prose!(" That this is what replaces the others is inferred."),
+        true if ingredients.has_gaps => prose!(" `--source DIR` would show whether it is an edit or a lookup."),
+        true => Prose::default(),
     };
     let values = old_and_new(group).unwrap_or_else(|| prose!("the old and new values differ in content."));
     (headline, vec![values.then(origin)])

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::path::{Component, Path, PathBuf};
 
-use super::{Address, Location, Value};
+use super::{Address, Location, Value, without_keys};
 
 #[derive(Clone, Debug, Default)]
 pub(crate) struct Code {
@@ -71,6 +71,19 @@ impl Code {
         own.or_else(|| {
             module_calls(&address.module_block()).find_map(|(parent, call)| self.call(parent, call)?.location.clone())
         })
+    }
+
+    /// The blocks named in the `depends_on` of a resource and of the module calls above it.
+    pub fn explicit_dependencies(&self, address: &Address) -> Vec<String> {
+        let module = address.module_block();
+        let calls = module_calls(&module).filter_map(|(parent, call)| Some((parent, self.call(parent, call)?)));
+        let blocks = self.block(address).map(|block| (module.as_str(), block)).into_iter().chain(calls);
+        let lists = blocks.filter_map(|(module, block)| Some((module, block.depends_on.as_ref()?)));
+        lists
+            .flat_map(|(module, list)| {
+                list.references.iter().map(move |target| join_address(module, &without_keys(target)))
+            })
+            .collect()
     }
 
     pub fn has_source(&self) -> bool {

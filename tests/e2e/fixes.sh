@@ -77,6 +77,10 @@ resource "terraform_data" "home" {
   count            = length(local.users)
   triggers_replace = "/home/${local.users[count.index]}"
 }
+resource "terraform_data" "key" {
+  count            = length(local.users)
+  triggers_replace = terraform_data.home[count.index].id
+}
 TF
   apply
   sed -i "$2" main.tf
@@ -85,24 +89,24 @@ TF
 
 switch_to_for_each() {
   fix hcl >moved.tf
-  sed -i 's/count  *= length/for_each = toset/; s/local.users\[count.index\]/each.key/' main.tf
+  sed -i 's/count  *= length/for_each = toset/; s/local.users\[count.index\]/each.key/; s/count.index/each.key/' main.tf
 }
 
 list_of "an item removed, fixed with moved blocks" 's/"bo", //'
 switch_to_for_each
-left 1 0
+left 2 0
 
 list_of "an item inserted, fixed with moved blocks" 's/"bo", /"al", "bo", /'
 switch_to_for_each
-left 0 1
+left 0 2
 
 list_of "two items removed, fixed in the state" 's/"ana", //; s/"chen", //'
 fix sh | bash -e >/dev/null
-left 2 0
+left 4 0
 
 list_of "an item inserted, fixed in the state" 's/"bo", /"al", "bo", /'
 fix sh | bash -e >/dev/null
-left 0 1
+left 0 2
 
 begin "a hashed template that was applied with CRLF" <<'TF'
 resource "terraform_data" "server" {

@@ -95,14 +95,10 @@ fn restore(group: &Group, sameness: Sameness, file: Option<&str>) -> Fix {
     };
     match sameness {
         Sameness::LineEndings { was_crlf } => {
-            let advice = match file {
-                Some(_) => prose!(
-                    "To keep what exists, add this line to the repository's `.gitattributes`, and check out afresh: a reused workspace keeps its old line endings."
-                ),
-                None => prose!(
-                    "To keep what exists, add this line, with the script's path, to the repository's `.gitattributes`, and check out afresh. `--source DIR` would name the file."
-                ),
-            };
+            let advice = prose!(
+                "To keep what exists, add this line{} to the repository's `.gitattributes`, and check out afresh: a reused workspace keeps its old line endings.",
+                if file.is_some() { "" } else { ", with the script's path," }
+            );
             Fix::paste(
                 advice,
                 "text",

@@ -8,7 +8,7 @@ use rustc_hash::FxHashSet;
 use super::MOST_COMMANDS;
 use crate::cause::shift::Family;
 use crate::cause::story::Group;
-use crate::model::{Action, Address, Fix, Plan, Value, holds_secret, prose, shell_word, steps, without_keys};
+use crate::model::{Action, Address, Fix, Plan, Prose, Value, holds_secret, prose, shell_word, steps, without_keys};
 
 /// The modules and resources that have an instance before and after the plan. None of them can move as a whole.
 pub(in crate::cause) struct Survivors<'a> {
@@ -141,22 +141,18 @@ fn to_for_each(group: &Group, family: &Family) -> Option<Fix> {
         !family.moves.contains_key(&index)
             && family.members.get(&index).is_none_or(|&member| plan.changes[member].action != Action::Create)
     };
-    let moves: Vec<(String, String)> = keys
-        .iter()
-        .enumerate()
-        .filter_map(|(index, key)| {
-            let from = arrivals.get(&index).copied().or(stays(index).then_some(index))?;
-            Some((
-                format!("{}[{from}]", family.counted),
-                format!("{}[{}]", family.counted, hcl::Expression::from(*key)),
-            ))
+    let keyed = keys.iter().enumerate().filter_map(|(index, key)| {
+        Some((arrivals.get(&index).copied().or(stays(index).then_some(index))?, hcl::Expression::from(*key)))
+    });
+    let moves: Vec<(String, String)> = family
+        .all_counted()
+        .flat_map(|counted| {
+            keyed.clone().map(move |(from, key)| (format!("{counted}[{from}]"), format!("{counted}[{key}]")))
         })
         .collect();
-    let advice = prose!(
-        "To keep what exists, change `count` of `{}` to `for_each = toset({})`, use `each.key` for the item, and add this to the root module:",
-        own_name,
-        list
-    );
+    let advice = prose!("To keep what exists, change `count` of ").then(Prose::list(family.all_counted(), 5)).then(prose!(
+        " to `for_each = toset({})`, use `each.key` for the item and for `count.index` in references, and add this to the root module:", list
+    ));
     Some(Fix::paste(advice, "hcl", moved_blocks(moves.iter().map(|(from, to)| (from.as_str(), to.as_str())))))
 }
 
@@ -171,11 +167,13 @@ fn renumber(family: &Family) -> Option<Fix> {
     let end = family.members.keys().last()?.checked_add(1)?;
     let is_in_the_way = |to: &usize| !family.moves.contains_key(to) && family.old_indexes.contains(to);
     let evictions = moves.iter().map(|&(_, to)| to).filter(is_in_the_way).zip(end..usize::MAX);
-    let at = |index| shell_word(&format!("{}[{index}]", family.counted));
-    let commands: Vec<String> = evictions
-        .chain(moves.iter().copied())
-        .map(|(from, to)| format!("terraform state mv {} {}", at(from), at(to)))
-        .collect();
+    let steps: Vec<_> = evictions.chain(moves.iter().copied()).collect();
+    let command = |counted: &String, (from, to): (usize, usize)| {
+        let [from, to] = [from, to].map(|index| shell_word(&format!("{counted}[{index}]")));
+        format!("terraform state mv {from} {to}")
+    };
+    let commands: Vec<String> =
+        family.all_counted().flat_map(|counted| steps.iter().map(|&step| command(counted, step))).collect();
     let advice = prose!(
         "To keep what exists and stay with `count`, renumber the state just before this is applied, and plan again:"
     );

@@ -94,6 +94,14 @@ impl<'a> Guesser<'_, 'a> {
         let indirect: FxHashSet<&String> =
             names.iter().filter_map(|block| plan.depends_on.get(block)).flatten().collect();
         changing.retain(|(block, _)| !indirect.contains(block));
+        // A `depends_on` gives no value, and a deferred read or a replacement makes more unknown than an update.
+        let ordering = self.linker.case.plan.code.explicit_dependencies(&change.address);
+        let rank = |(block, instances): &(&String, Vec<usize>)| {
+            let action = &self.linker.change(instances[0]).action;
+            (ordering.contains(block), !is_triggered && *action == Action::Update)
+        };
+        let best = changing.iter().map(rank).min();
+        changing.retain(|candidate| Some(rank(candidate)) == best);
         let direct: Vec<usize> = changing.into_iter().flat_map(|(_, instances)| instances).collect();
         if is_triggered {
             self.linker.add(child, None, &direct, Tie::Dependency);
@@ -166,8 +174,10 @@ impl<'a> Guesser<'_, 'a> {
             case.edits[child].list.iter().any(|edit| edit.has_known_difference() || looks_generated(edit));
         self.linker.links[child].is_orphan = match change.action {
             Action::Replace if change.reason == Some(Reason::Triggered) => true,
-            // With the state at hand, a value that depends on nothing that changes is unknown of itself.
-            Action::Replace => !open.is_empty() && !has_own_reason && !self.state_was_asked(child),
+            // A value that nothing else had may be unknown of itself, and so is one that depends on nothing that changes.
+            Action::Replace => {
+                open.iter().any(|edit| self.is_shared(edit)) && !has_own_reason && !self.state_was_asked(child)
+            }
             Action::Read => {
                 change.reason == Some(Reason::ConfigUnknown) && case.plan.code.block(&change.address).is_none()
             }
