@@ -13,4 +13,6 @@ mod rules;
 mod terraform;
 mod watch;
 
+#[cfg(fuzzing)]
+pub use cli::fuzzing;
 pub use cli::main;

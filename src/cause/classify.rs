@@ -85,6 +85,9 @@ pub(super) struct Explained {
     pub attributes: Vec<String>,
 }
 
+/// A block, an attribute, and its old and new value.
+type SameEdit<'a> = (String, &'a str, &'a Value, &'a Value);
+
 pub(super) struct Classifier<'a> {
     case: &'a Case<'a>,
     graph: &'a Graph,
@@ -95,7 +98,7 @@ pub(super) struct Classifier<'a> {
     lookups: FxHashMap<String, Vec<&'a str>>,
     lookup_ids: FxHashMap<&'a str, &'a Address>,
     /// Thousands of instances share one script.
-    scripts: FxHashMap<(String, &'a str, &'a Value, &'a Value), Option<(Why, Certainty)>>,
+    scripts: FxHashMap<SameEdit<'a>, Option<(Why, Certainty)>>,
 }
 
 impl Why {

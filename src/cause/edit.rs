@@ -1,5 +1,7 @@
 //! The differences that make a change happen, apart from those that only follow from it.
 
+use rustc_hash::FxHashSet;
+
 use crate::model::{Action, Change, Code, Reason, Value};
 
 /// The only attributes that can replace the resources that have them. Terraform does not always mark them.
@@ -18,6 +20,8 @@ const SELDOM_FORCING: &[&str] = &[
     "iam_instance_profile",
     "monitoring",
 ];
+
+const LONGEST_PLAIN_NUMBER: usize = 5;
 
 #[derive(Debug)]
 pub(super) struct Edit {
@@ -150,9 +154,13 @@ fn known_difference(before: &Value, after: &Value) -> bool {
 }
 
 fn only_in<'a>(one: &'a Value, other: &Value) -> Vec<&'a str> {
-    let (mut own, mut others) = (Vec::new(), rustc_hash::FxHashSet::default());
-    other.each_text(&mut |text| _ = others.insert(text));
-    one.each_text(&mut |text| own.extend((!text.is_empty() && !others.contains(text)).then_some(text)));
+    // Some providers take an id as a number. A short one is a size or a port.
+    fn text(leaf: &Value) -> Option<&str> {
+        leaf.scalar().filter(|text| text.len() > if leaf.text().is_some() { 0 } else { LONGEST_PLAIN_NUMBER })
+    }
+    let (mut own, mut others) = (Vec::new(), FxHashSet::default());
+    other.each_leaf(&mut |leaf| others.extend(text(leaf)));
+    one.each_leaf(&mut |leaf| own.extend(text(leaf).filter(|text| !others.contains(text))));
     own
 }
 

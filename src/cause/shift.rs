@@ -5,6 +5,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use rustc_hash::FxHashMap;
 
 use super::Case;
+use super::edit::Edit;
 use super::link::Links;
 use crate::model::{Action, Address, Value};
 
@@ -94,13 +95,11 @@ impl Shifts {
         for ((head, _), members) in &rows {
             let Some(&at) = by_head.get(head) else { continue };
             let family = &mut shifts.families[at];
-            for (index, &member) in
-                members.iter().filter(|(index, _)| family.moves.contains_key(index) || family.targets.contains(index))
-            {
+            for (index, &member) in members {
                 let action = &case.plan.changes[member].action;
-                let is_own_edit = case.edits[member].list.iter().any(|edit| edit.has_known_difference());
-                if (is_own_edit || *action == Action::Delete)
-                    && (family.moves.contains_key(index) || *action != Action::Delete)
+                let slides = family.moves.contains_key(index) || family.targets.contains(index);
+                if *action == Action::Delete
+                    || (slides && case.edits[member].list.iter().any(Edit::has_known_difference))
                 {
                     family.destroys |= action.destroys();
                     shifts.family_of.insert(member, at);

@@ -10,7 +10,7 @@ use super::sameness::Sameness;
 use super::shift::Shifts;
 use super::tree::Planter;
 use super::{Case, fix, wording};
-use crate::model::{Action, Address, Certainty, Change, Root, Story};
+use crate::model::{Action, Address, Certainty, Change, Root, Story, without_keys};
 
 /// The roots of one story. The first speaks for all.
 pub(super) struct Group<'a> {
@@ -100,7 +100,7 @@ fn group(case: &Case, explained: Vec<Explained>) -> Vec<Vec<Explained>> {
                 String::new()
             }
             (Why::Removed, _) if is_destroy_plan => String::new(),
-            (Why::Removed, _) => address(&root).module_prefixes().nth(1).unwrap_or_default().to_owned(),
+            (Why::Removed, _) => without_keys(address(&root).module_prefixes().nth(1).unwrap_or_default()),
             (Why::DeferredRead, _) => address(&root).block(),
             _ if root.attributes.is_empty() => String::new(),
             _ => format!("{} {:?}", address(&root).resource(), root.attributes),

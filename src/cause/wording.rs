@@ -5,7 +5,7 @@ use super::edit::Edit;
 use super::sameness::Sameness;
 use super::story::{Group, is_destroy_plan};
 use super::tree;
-use crate::model::{Action, Certainty, Prose, Reason, Value, counted, holds_secret, prose};
+use crate::model::{Action, Certainty, Prose, Reason, Value, counted, holds_secret, prose, without_keys};
 
 /// A longer value is left to the diff below the story.
 const LONGEST_QUOTE: usize = 120;
@@ -234,7 +234,7 @@ fn removed(group: &Group) -> (Prose, Vec<Prose>) {
             Vec::new(),
         );
     }
-    let module = group.change().address.module_prefixes().nth(1).filter(|_| group.roots.len() > 1);
+    let module = group.change().address.module_prefixes().nth(1).map(without_keys).filter(|_| group.roots.len() > 1);
     let headline = match module {
         Some(module) => prose!("{} of `{}` are no longer in the code.", counted(group.roots.len(), "resource"), module),
         None => subject(group).then(prose!(" {} no longer in the code.", verb(group, "is", "are"))),

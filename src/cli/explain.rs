@@ -1,9 +1,7 @@
 //! `tfculprit explain`.
 
-use std::io::{self, ErrorKind, Write};
 use std::process::ExitCode;
 
-use super::judge::COULD_NOT_JUDGE;
 use crate::model::{Rule, Topic};
 
 const TOPICS: [(Topic, &str); 2] = [(Topic::Plan, "What a plan would do"), (Topic::Run, "Why a run failed")];
@@ -18,14 +16,7 @@ pub(super) struct ExplainArgs {
 
 impl ExplainArgs {
     pub fn execute(self) -> ExitCode {
-        let text = self.rule.map_or_else(list, describe);
-        match io::stdout().write_all(text.as_bytes()) {
-            Err(error) if error.kind() != ErrorKind::BrokenPipe => {
-                eprintln!("tfculprit: cannot write to standard output: {error}");
-                COULD_NOT_JUDGE.into()
-            }
-            _ => ExitCode::SUCCESS,
-        }
+        super::print(self.rule.map_or_else(list, describe).as_bytes())
     }
 }
 

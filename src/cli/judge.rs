@@ -73,7 +73,10 @@ impl<'a> Judge<'a> {
         }
         self.args.output.print(&report, &self.template, screen);
         let posted = poster.post(&report, &judgement.assessment, &self.template, &judgement.redactor);
-        match judgement.assessment.verdict() {
+        let verdict = judgement.assessment.verdict();
+        // The process ends next, and freeing a large plan piece by piece would take a tenth of the run.
+        std::mem::forget((judgement, report));
+        match verdict {
             Verdict::Error => COULD_NOT_JUDGE.into(),
             Verdict::Block => BLOCKED.into(),
             _ if !posted => COULD_NOT_POST.into(),

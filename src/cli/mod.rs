@@ -4,6 +4,8 @@ mod check;
 mod compare;
 mod diagnose;
 mod explain;
+#[cfg(fuzzing)]
+pub mod fuzzing;
 mod judge;
 mod load;
 mod output;

@@ -135,15 +135,21 @@ pub(crate) fn module_prefixes(path: &str) -> impl Iterator<Item = &str> {
 }
 
 pub(crate) fn without_keys(text: &str) -> String {
-    if !text.contains('[') {
-        return text.to_owned();
+    let mut kept = String::with_capacity(text.len());
+    let mut rest = text;
+    while let Some(at) = memchr::memchr(b'[', rest.as_bytes()) {
+        kept.push_str(&rest[..at]);
+        let inside = &rest[at + 1..];
+        rest = inside[quoted_length(inside).unwrap_or(0)..].split_once(']').map_or("", |(_, after)| after);
     }
-    steps(text).map(|step| step.name).collect::<Vec<_>>().join(".")
+    kept + rest
 }
 
 fn step(text: &str) -> Option<(Step<'_>, &str)> {
-    let is_name = |c: char| c.is_alphanumeric() || c == '_' || c == '-';
-    let (name, rest) = text.split_at(text.find(|c| !is_name(c)).unwrap_or(text.len()));
+    // Bytes are quicker than characters. Outside ASCII, only those led by 0xC2 and 0xE2 are spaces or punctuation.
+    let is_name =
+        |byte: u8| byte.is_ascii_alphanumeric() || matches!(byte, b'_' | b'-' | 0x80..=0xBF | 0xC3..=0xE1 | 0xE3..);
+    let (name, rest) = text.split_at(text.bytes().position(|byte| !is_name(byte)).unwrap_or(text.len()));
     if name.is_empty() {
         return None;
     }

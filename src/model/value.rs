@@ -76,12 +76,14 @@ impl Value {
 
     /// Calls `visit` with every string at any depth, sensitive ones too.
     pub fn each_text<'a>(&'a self, visit: &mut impl FnMut(&'a str)) {
-        match self {
-            Self::Text(text) => visit(text),
-            Self::List(items) => items.iter().for_each(|item| item.each_text(visit)),
-            Self::Map(members) => members.values().for_each(|member| member.each_text(visit)),
-            Self::Sensitive(inner) => inner.each_text(visit),
-            _ => {}
+        self.each_leaf(&mut |leaf| leaf.text().into_iter().for_each(&mut *visit));
+    }
+
+    pub fn each_leaf<'a>(&'a self, visit: &mut impl FnMut(&'a Self)) {
+        match self.unmarked() {
+            Self::List(items) => items.iter().for_each(|item| item.each_leaf(visit)),
+            Self::Map(members) => members.values().for_each(|member| member.each_leaf(visit)),
+            leaf => visit(leaf),
         }
     }
 

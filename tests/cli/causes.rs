@@ -96,14 +96,15 @@ fn a_hash_without_its_source_is_unknown_and_says_what_would_settle_it() {
     let outcome = check("hashed-scripts", &["plan.txt"]);
     assert!(outcome.all("roots").iter().all(|root| root["cause"] == "unknown" && root["certainty"] == "unknown"));
     assert!(outcome.stdout.contains("--source"));
-    assert_eq!(outcome.status, 0);
+    assert_eq!(addresses(&outcome, "needless-replacement"), [""; 0]);
 }
 
 #[test]
 fn each_cause_is_named_from_every_artifact_that_shows_it() {
     let (json, text) = (&["plan.json"][..], &["plan.txt"][..]);
     let (json_and_source, text_and_source) = (&["plan.json", "src"][..], &["plan.txt", "src"][..]);
-    let cases: &[(&str, &[&[&str]], &[&str])] = &[
+    type Case<'a> = (&'a str, &'a [&'a [&'a str]], &'a [&'a str]);
+    let cases: &[Case] = &[
         (
             "hashed-scripts",
             &[json_and_source, text_and_source],
@@ -140,6 +141,16 @@ fn each_cause_is_named_from_every_artifact_that_shows_it() {
         ("triggered", &[json, text, text_and_source], &["terraform_data.revision value-changed"]),
         ("known-values", &[json, text], &["aws_eks_cluster.this value-changed"]),
         ("deferred", &[json, text], &["module.zones.data.aws_availability_zones.available deferred-read"]),
+        (
+            "template-in-a-loop",
+            &[json_and_source, text_and_source],
+            &["module.agents.null_resource.push[0] line-endings", "module.agents.null_resource.push[1] line-endings"],
+        ),
+        (
+            "deferred-beside-an-edit",
+            &[json, text],
+            &["module.svc.data.local_file.zone deferred-read", "module.svc.random_id.token value-changed"],
+        ),
         ("deleted-outside", &[text], &["aws_network_interface.broker drift"]),
         ("terraform-0.11", &[text], &["aws_vpc.main value-changed"]),
     ];
@@ -189,7 +200,16 @@ fn two_names_from_one_variable_are_two_roots_with_one_story() {
         replaced("aws_sns_topic.alerts", "arn:1", "name", json!("prod-alerts"), json!("live-alerts")),
         replaced("aws_iam_role.app", "role-1", "name", json!("app-prod"), json!("app-live")),
     ]));
-    assert_eq!((outcome.all("roots").len(), outcome.all("stories").len()), (2, 1));
+    assert_eq!((outcome.all("roots").len(), outcome.all("causes").len()), (2, 1));
+}
+
+#[test]
+fn an_id_links_when_it_is_taken_as_a_number() {
+    let outcome = judge(&plan_of([
+        replaced("cloud_server.web", "441093822", "image", json!("a"), json!("b")),
+        replaced("cloud_address.web", "192.0.2.1", "server_id", json!(441_093_822), json!(null)),
+    ]));
+    assert_eq!(roots(&outcome), ["cloud_server.web value-changed"]);
 }
 
 #[test]
@@ -211,7 +231,7 @@ fn a_deep_chain_has_one_root_and_a_short_tree() {
         [replaced("a_b.n0", "id-0", "size", json!(1), json!(2))].into_iter().chain((1..2000).map(link)),
     ));
     assert_eq!(root(&outcome, "a_b.n0")["downstream"].as_array().unwrap().len(), 1999);
-    assert!(outcome.all("stories")[0]["tree"].as_array().unwrap().len() < 10);
+    assert!(outcome.all("causes")[0]["tree"].as_array().unwrap().len() < 10);
 }
 
 #[test]

@@ -11,6 +11,8 @@ tools=${TFCULPRIT_TOOLS:-$HOME/.cache/tfculprit-tools}/fixes-1
 export PATH=$tools/bin:$PATH CHECKPOINT_DISABLE=1 TF_IN_AUTOMATION=1
 work=$(mktemp -d)
 trap 'rm -rf "$work"' EXIT
+export TF_CLI_CONFIG_FILE=$work/terraformrc
+touch "$TF_CLI_CONFIG_FILE"
 
 fail() {
   cat "$work/out/report.md" >&2
@@ -43,7 +45,7 @@ caused_by() {
 }
 
 # fix LANGUAGE: the first thing to paste in that language.
-fix() { report "[.stories[0].fixes[].snippet | select(.language == \"$1\")][0].text"; }
+fix() { report "[.causes[0].fixes[].snippet | select(.language == \"$1\")][0].text"; }
 
 # left DELETIONS CREATIONS: what the plan still does, besides replacing nothing.
 left() {

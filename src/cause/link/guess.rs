@@ -146,7 +146,7 @@ impl<'a> Guesser<'_, 'a> {
         else {
             return;
         };
-        let reads_in = |module: &str| Some(self.likeliest_read(self.reads.get(module)?, child, edit)?);
+        let reads_in = |module: &str| self.likeliest_read(self.reads.get(module)?, child, edit);
         let sharing = || {
             let owners = edit.lost_texts().into_iter().flat_map(|text| self.linker.becoming_unknown.exact(text));
             let in_module = owners

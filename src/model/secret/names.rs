@@ -18,7 +18,7 @@ impl Secrecy {
         if self == Self::Certain || is_payload(resource_type, name, parent) {
             return Self::Certain;
         }
-        let is_inherited = self == Self::Suspected && !snake_case(name).rsplit('_').next().is_some_and(describes);
+        let is_inherited = self == Self::Suspected && !spaced(name).rsplit(' ').next().is_some_and(describes);
         // Container environments, Helm's `set` blocks and tag lists pair a name with a value.
         let is_paired = name.eq_ignore_ascii_case("value")
             && ["name", "Name", "key", "Key"].iter().filter_map(|label| parent.get(label).text()).any(is_secret_name);
@@ -56,8 +56,8 @@ fn is_payload(resource_type: &str, name: &str, parent: &Value) -> bool {
 /// Whether a word of the name says "secret", and no later one says that this only describes it.
 pub(super) fn is_secret_name(name: &str) -> bool {
     let is_variable = !name.contains(char::is_lowercase);
-    let name = snake_case(name);
-    let mut words = name.split('_').filter(|word| !word.is_empty()).peekable();
+    let name = spaced(name);
+    let mut words = name.split_ascii_whitespace().peekable();
     let (mut is_secret, mut previous) = (false, "");
     while let Some(word) = words.next() {
         is_secret = match word {
@@ -77,18 +77,18 @@ pub(super) fn is_secret_name(name: &str) -> bool {
 }
 
 /// `dbPassword`, `DB-PASSWORD` and `db.password2` all give the words `db` and `password`.
-fn snake_case(name: &str) -> String {
-    let mut snake = String::with_capacity(name.len() + 4);
-    let mut previous = b'_';
+fn spaced(name: &str) -> String {
+    let mut words = String::with_capacity(name.len() + 4);
+    let mut previous = b' ';
     for byte in name.bytes() {
         if byte.is_ascii_uppercase() && previous.is_ascii_lowercase() {
-            snake.push('_');
+            words.push(' ');
         }
-        snake.push(if byte.is_ascii_alphabetic() { byte.to_ascii_lowercase().into() } else { '_' });
+        words.push(if byte.is_ascii_alphabetic() { byte.to_ascii_lowercase().into() } else { ' ' });
         previous = byte;
     }
-    snake.truncate(snake.trim_end_matches('_').len());
-    snake
+    words.truncate(words.trim_ascii_end().len());
+    words
 }
 
 /// `secret_arn` is not a secret.

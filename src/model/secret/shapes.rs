@@ -60,6 +60,11 @@ const SHAPES: &[Shape] = &[
     },
     Shape { hints: &["redis-cli"], pattern: r#"\bredis-cli\b[^|;&\n]*?\s-a\s+\\?["']?([^\s"']*[^\s"'\\])"# },
     Shape { hints: &["curl"], pattern: r#"\bcurl\b[^|;&]*?\s(?:-u|--user)\s*[^\s:]*:([^\s"']*[^\s"'\\])"# },
+    // The same flag of any wrapper. A container's `-u user:group` is shorter, or has no digit.
+    Shape {
+        hints: &[" -u ", " --user "],
+        pattern: r#"\s(?:-u|--user) [^\s:]+:([^\s"']{4,}\d[^\s"'\\]*|\d[^\s"'\\]{7,})"#,
+    },
     // A password piped into a tool.
     Shape {
         hints: &["chpasswd", "-stdin"],

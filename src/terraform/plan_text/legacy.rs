@@ -17,7 +17,8 @@ pub(super) fn resource_line(line: &str) -> Option<Change> {
         _ => return None,
     };
     let (address, remarks) = Address::parse_prefix(rest.trim_start())?;
-    if !remarks.is_empty() && !(remarks.starts_with(" (") && remarks.ends_with(')')) {
+    let is_bracketed = remarks.starts_with(" (") && remarks.ends_with(')');
+    if !remarks.is_empty() && !is_bracketed {
         return None;
     }
     let attributes = |exists| if exists { Value::Map(BTreeMap::new()) } else { Value::Null };

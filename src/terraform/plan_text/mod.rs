@@ -39,6 +39,7 @@ pub(crate) struct PlanText {
 
 /// The part of the plan that the next line may continue.
 #[derive(Clone)]
+#[expect(clippy::large_enum_variant, reason = "a reader holds only one")]
 enum Entry {
     Resource {
         change: Change,

@@ -36,7 +36,8 @@ pub(super) fn split_symbol(line: &str) -> (Sign, &str) {
     let sign = match symbol {
         "+" | "<=" => Sign::Added,
         "-" => Sign::Removed,
-        "~" => Sign::Changed,
+        // Atlantis writes `!`, which a Markdown diff colours.
+        "~" | "!" => Sign::Changed,
         "-/+" | "+/-" => Sign::Replaced,
         "." | "+/." | "./+" | "?" => Sign::Same,
         _ => return (Sign::Same, line),
