@@ -8,6 +8,10 @@ use crate::model::{
 
 pub(super) fn finding(stack: &Stack, run: &Run, is_explained: bool) -> Finding {
     let in_flight: Vec<_> = stall::cut_short(run).collect();
+    let is_debug_only = !run.witnesses.console && !run.witnesses.stream;
+    if is_debug_only && !run.interrupted && run.stop.is_none() && in_flight.is_empty() {
+        return unknown_end(run);
+    }
     let mut finding = Finding::new(Rule::Interrupted, headline(run));
     finding.artifact = run.stop.as_ref().map(|stop| &stop.origin).or(in_flight.first().map(|one| &one.origin)).cloned();
     finding.artifact.get_or_insert_with(|| run.origin.clone());
@@ -46,6 +50,14 @@ pub(super) fn finding(stack: &Stack, run: &Run, is_explained: bool) -> Finding {
         finding.fixes.push(prevention(run));
     }
     finding
+}
+
+fn unknown_end(run: &Run) -> Finding {
+    let mut finding = Finding::new(Rule::Interrupted, prose!("This debug log does not show that Terraform finished."));
+    finding
+        .fixes
+        .push(Fix::advice(prose!("Check it together with Terraform's own output, which says how the command ended.")));
+    Finding { certainty: Certainty::Unknown, artifact: Some(run.origin.clone()), ..finding }
 }
 
 fn is_cut(run: &Run) -> bool {

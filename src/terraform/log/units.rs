@@ -99,6 +99,9 @@ impl Units {
             return None;
         }
         let job_line = JobLine::of(text);
+        if transcript.skip_output(text, job_line == Some(JobLine::Frame)) {
+            return None;
+        }
         let mut invocation = match job_line {
             Some(JobLine::Command(command)) => Invocation::of(command),
             _ => None,

@@ -66,14 +66,19 @@ impl Body {
         Self { diagnostic, block: None, part: Part::Summary, blanks: 0, is_certain: false, is_suspect: false }
     }
 
-    pub fn is_error(&self) -> bool {
-        self.diagnostic.is_error
+    /// Whether the next line is someone else's words, even if it starts with `Error: `.
+    pub fn expects_quote(&self) -> bool {
+        let is_failed_check = self.diagnostic.summary.starts_with("Check block") && self.part == Part::Snippet;
+        is_failed_check || self.blanks == 0 && self.quotes_provisioner()
     }
 
-    /// Whether a line that starts with `Error: ` would be the output of a provisioner, quoted here.
-    pub fn expects_quote(&self) -> bool {
-        let Diagnostic { summary, detail, .. } = &self.diagnostic;
-        self.blanks == 0 && (detail.contains(". Output:") || summary.contains(". Output:"))
+    /// Whether it could be.
+    pub fn may_quote(&self) -> bool {
+        !self.diagnostic.is_error || self.quotes_provisioner()
+    }
+
+    fn quotes_provisioner(&self) -> bool {
+        [&self.diagnostic.summary, &self.diagnostic.detail].iter().any(|text| text.contains("Output:"))
     }
 
     /// Without a box, two empty lines end the text, though a provider's own may come before the source.

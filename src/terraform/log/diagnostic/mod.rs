@@ -79,10 +79,10 @@ impl DiagnosticReader {
         match (plain, opening) {
             (Some(open), Some(_)) if is_indented || open.body.expects_quote() => open.body.push(line),
             (plain, Some((is_error, summary))) => {
-                let follows_warning = plain.is_some_and(|open| !open.body.is_error());
+                let may_be_quoted = plain.is_some_and(|open| open.body.may_quote());
                 self.close(done);
                 let mut body = Body::new(is_error, summary, place.origin());
-                (body.is_certain, body.is_suspect) = (is_bare, is_indented || follows_warning);
+                (body.is_certain, body.is_suspect) = (is_bare, is_indented || may_be_quoted);
                 self.open = Some(Open { body, bar: None });
             }
             (Some(open), None) if open.body.could_continue_with(line) => open.body.push(line),

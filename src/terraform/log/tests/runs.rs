@@ -61,6 +61,32 @@ fn errors_of_other_programs_are_not_terraforms() {
 }
 
 #[test]
+fn words_that_terraform_only_quotes_are_not_its_own() {
+    let refresh =
+        "a_b.c: Refreshing state... [id=1]\n\nOutputs:\n\nhelp = <<EOT\nError: Terraform broke\nKilled\nEOT\n";
+    assert_eq!(told(refresh), ["Plan Succeeded"]);
+    let unboxed = r#"a_b.c: Creating...
+
+Warning: Check block assertion failed
+
+  on main.tf line 14, in check "size":
+  14:     condition = false
+
+Error: too small.
+
+Error: local-exec provisioner error
+
+  with a_b.c,
+
+Error running command './migrate': exit status 1. Output: starting
+Error: no database
+
+Error: giving up
+"#;
+    assert_eq!(told(unboxed), ["Apply Failed !a_b.c"]);
+}
+
+#[test]
 fn a_timeout_counts_only_while_terraform_is_at_work() {
     let timeout = "ERROR: Job failed: execution took longer than 1h0m0s seconds\n";
     assert_eq!(told(format!("$ terraform plan\n{PLAN}{timeout}")), ["Plan Succeeded Whole(2)"]);

@@ -56,12 +56,15 @@ const MILESTONES: &[(&str, Milestone)] = &[
 ];
 
 impl Transcript {
+    /// Takes the line if it is part of an output's value, which can imitate anything. A CI system's frame ends it.
+    pub fn skip_output(&mut self, text: &str, is_frame: bool) -> bool {
+        let was_inside = self.is_in_output;
+        self.is_in_output &= !is_frame && text.trim().trim_end_matches(',') != "EOT";
+        was_inside && !is_frame
+    }
+
     /// Offers the line to the plan, which has the first say because its values can imitate anything.
     pub fn read_plan(&mut self, text: &str, place: Place<'_>) -> bool {
-        if self.heredoc.is_some() {
-            self.heredoc.take_if(|word| text.trim().trim_end_matches(',') == word);
-            return true;
-        }
         let mut claim = self.draft.plan_text.accept(text, place.line.number);
         if claim == Claim::NotMine {
             return false;
@@ -135,9 +138,10 @@ impl Transcript {
         if is_input || text.starts_with("Do you want to ") {
             self.question = Some(text.to_owned());
         }
-        if let Some((_, word)) = text.rsplit_once("<<").filter(|_| self.draft.has_ended && text.contains(" = ")) {
-            self.heredoc = Some(word.trim_start_matches('-').to_owned()).filter(|word| word.starts_with("EOT"));
-        }
+        let is_refresh = !self.draft.run.applying && !self.draft.timeline.operations.is_empty();
+        // All that `terraform refresh` prints at its end.
+        self.draft.has_ended |= text == "Outputs:" && is_refresh && self.draft.plan_stage == PlanStage::NotBegun;
+        self.is_in_output = text.ends_with(" = <<EOT") && (self.draft.has_ended || !self.draft.has_output());
     }
 
     fn prompt(&mut self, place: Place<'_>) {

@@ -35,8 +35,8 @@ pub(super) struct Transcript {
     completed: Vec<Printed>,
     /// The last line that could be what a prompt asks.
     question: Option<String>,
-    /// The word that will end the output value being printed.
-    heredoc: Option<String>,
+    /// Within the heredoc of an output value.
+    is_in_output: bool,
     /// The time on the last line that was not the CI system's own.
     heard_stamp: Vec<u8>,
     heard_live: Option<Timestamp>,
@@ -56,7 +56,7 @@ impl Transcript {
             diagnostics: DiagnosticReader::default(),
             completed: Vec::new(),
             question: None,
-            heredoc: None,
+            is_in_output: false,
             heard_stamp: Vec::new(),
             heard_live: None,
             now: None,
@@ -163,7 +163,7 @@ impl Transcript {
 
     fn close_run(&mut self) {
         let draft = std::mem::replace(&mut self.draft, Draft::new(&self.file));
-        self.heredoc = None;
+        self.is_in_output = false;
         let Some(mut run) = draft.finish(self.now) else { return };
         run.unit = self.unit.clone().or(run.unit);
         run.versions.clone_from(&self.versions);
