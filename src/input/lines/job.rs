@@ -77,7 +77,7 @@ impl<'a> JobLine<'a> {
         let line = line.trim_end();
         let echo = ["$ ", "+ ", "++ ", "##[group]Run ", "[command]"].iter().find_map(|sign| line.strip_prefix(sign));
         // `bat` and `powershell` echo their prompt.
-        let prompt = || line.trim_start_matches("PS ").get(1..)?.strip_prefix(":\\")?.split_once('>');
+        let prompt = || line.strip_prefix("PS ").unwrap_or(line).get(1..)?.strip_prefix(":\\")?.split_once('>');
         if let Some(command) = echo.or_else(|| Some(prompt()?.1)) {
             return Some(Self::Command(command));
         }
@@ -105,7 +105,7 @@ fn exit_status(text: &str) -> Option<StopKind> {
 
 /// `Killed`, or bash's `script: line 7:    41 Killed    terraform apply`.
 fn signal(line: &str) -> Option<StopKind> {
-    let report = line.split_once(": line ").and_then(|(_, rest)| rest.split_whitespace().nth(2));
+    let report = line.contains(": line ").then(|| line.split_once(": line ")?.1.split_whitespace().nth(2)).flatten();
     match report.unwrap_or(line) {
         "Killed" => Some(StopKind::Killed),
         "Terminated" => Some(StopKind::Terminated),

@@ -16,7 +16,8 @@ pub(crate) fn mend(bytes: &[u8], pasted: bool) -> Cow<'_, str> {
     if text.is_ascii() {
         return text;
     }
-    for (real, damaged) in BOX {
+    let could_be_damaged = text.trim_start().starts_with(['Γ', 'Ô', 'â']);
+    for (real, damaged) in BOX.iter().filter(|_| could_be_damaged) {
         if let Some(damaged) = damaged.iter().find(|damaged| text.trim_start().starts_with(**damaged)) {
             text = text.replace(damaged, real).into();
         }

@@ -10,9 +10,7 @@ use super::debug::DebugLog;
 use super::diagnostic::Printed;
 use super::timeline::{self, Timeline};
 use super::{blame, merge};
-use crate::model::{
-    Action, Address, Command, Diagnostic, OperationState, Outcome, Plan, PlanEnding, Run, StopKind, Verb,
-};
+use crate::model::{Action, Address, Command, Diagnostic, OperationState, Outcome, Plan, PlanEnding, Run, Verb};
 use crate::terraform::plan_text::PlanText;
 
 const MOST_DIAGNOSTICS: usize = 5000;
@@ -132,7 +130,7 @@ impl Draft {
     /// `None` if nothing shows that Terraform ran. `now` is the time in a live run.
     pub fn finish(mut self, now: Option<Timestamp>) -> Option<Run> {
         let debug = std::mem::take(&mut self.debug).finish(now);
-        if !self.has_output() {
+        if !self.has_output() || self.is_only_warnings() {
             // A command that was stopped before it printed anything.
             let is_stopped = self.is_announced && self.run.stop.is_some() && self.run.command != Command::Other;
             let Run { unit, stop, interrupted, silence, .. } = self.run.clone();
@@ -178,9 +176,8 @@ impl Draft {
         let ending = plan.map(|plan| plan.ending);
         let is_cut_short = || self.timeline.operations.iter().any(|one| one.state == OperationState::Unfinished);
         let has_only_planned = ending == Some(PlanEnding::Whole) && !self.is_applying_command();
-        // These commands print nothing to say that they are done.
-        let is_quiet = self.run.command == Command::Other && ending.is_none()
-            || self.run.command == Command::Unknown && ending.is_none() && self.is_only_warnings();
+        // Such commands print nothing to say that they are done.
+        let is_quiet = self.run.command == Command::Other && ending.is_none();
         if self.errors != Errors::None || ending == Some(PlanEnding::Errored) {
             Outcome::Failed
         } else if self.run.open_prompt.is_some() || self.run.interrupts > 0 && is_cut_short() {
@@ -192,9 +189,12 @@ impl Draft {
         }
     }
 
+    /// Any command can print a warning, so one alone is nothing to judge.
     fn is_only_warnings(&self) -> bool {
-        let is_cut = self.run.stop.as_ref().is_some_and(|stop| stop.kind == StopKind::LogLimit);
-        !self.printed.is_empty() && self.timeline.operations.is_empty() && !self.run.witnesses.stream && !is_cut
+        let Run { command, stop, open_prompt, awaits_lock, interrupted, witnesses, .. } = &self.run;
+        let is_idle = stop.is_none() && open_prompt.is_none() && !awaits_lock && !interrupted && !witnesses.stream;
+        let has_work = self.plan_stage != PlanStage::NotBegun || !self.timeline.operations.is_empty();
+        *command == Command::Unknown && !self.printed.is_empty() && self.errors == Errors::None && is_idle && !has_work
     }
 
     fn take_plan(&mut self) -> Option<Plan> {

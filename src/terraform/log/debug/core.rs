@@ -82,12 +82,17 @@ impl DebugLog {
         }
         let message = mend(record.message, true);
         let after = |words: &str| message.strip_prefix(words);
-        if record.opens_command() {
-            (self.is_seen, self.has_command, self.run.is_tofu) = (true, true, message.starts_with("OpenTofu"));
+        if record.is_banner() {
+            self.is_seen |= record.opens_command();
+            self.run.is_tofu = message.starts_with("OpenTofu");
         } else if let Some(arguments) = after("CLI command args: ").or_else(|| after("CLI args: ")) {
             secrets.gather_from_line(&message);
-            let invocation = Invocation::of_arguments(arguments.split('"').skip(1).step_by(2));
-            self.run.command = invocation.map_or(Command::Other, |invocation| invocation.command);
+            if !arguments.contains("internal-plugin") {
+                let invocation = Invocation::of_arguments(arguments.split('"').skip(1).step_by(2));
+                self.run.command = invocation.map_or(Command::Other, |invocation| invocation.command);
+                self.is_seen |= arguments.contains("terraform");
+                self.has_command = true;
+            }
         } else if let Some(walk) = after("Starting graph walk: walk") {
             self.is_seen = true;
             self.begin_walk(match walk.trim() {
@@ -201,7 +206,7 @@ impl DebugLog {
         let is_repeat = recent.any(|known| {
             let first_line = known.first_line();
             if is_outer {
-                summary.contains(first_line)
+                summary.contains(first_line) || known.summary.contains(summary)
             } else {
                 known.address == address && summary.starts_with(first_line)
             }

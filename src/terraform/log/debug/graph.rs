@@ -97,7 +97,8 @@ impl Waits {
             targets.iter().filter(|(one, _)| !one.is_block).map(|(one, _)| one.address.block()).collect();
         for (target, wait) in targets {
             let block = target.address.block();
-            if !waiting.contains(&block) && !(target.is_block && instances.contains(&block)) {
+            let is_named_better = target.is_block && instances.contains(&block);
+            if !waiting.contains(&block) && !is_named_better {
                 standstill.awaited.push((target.address, wait));
             }
         }

@@ -110,7 +110,8 @@ impl DebugLog {
         if self.run.origin.line.is_none() {
             self.run.origin = place.origin();
         }
-        if self.run.interrupts == 0 {
+        let is_aside = !record.is_trace && (record.is_banner() || record.message.starts_with(b"Go runtime"));
+        if self.run.interrupts == 0 && !is_aside {
             self.last_stamp.clear();
             self.last_stamp.extend_from_slice(record.stamp.0);
         }

@@ -2,7 +2,7 @@
 
 use std::borrow::Cow;
 
-use memchr::memchr;
+use memchr::{memchr, memmem};
 use serde::Deserialize;
 
 use super::calls::Fields;
@@ -58,9 +58,20 @@ impl<'a> Record<'a> {
         Some(record)
     }
 
+    /// Before 0.15 each provisioner is Terraform started anew, and only its arguments show that it is no command.
     pub fn opens_command(&self) -> bool {
-        !self.is_trace
-            && (self.message.starts_with(b"Terraform version: ") || self.message.starts_with(b"OpenTofu version: "))
+        if self.is_trace {
+            return false;
+        }
+        match self.message.strip_prefix(b"CLI args: ") {
+            Some(arguments) => memmem::find(arguments, b"internal-plugin").is_none(),
+            None => self.is_banner() && !self.message.starts_with(b"Terraform version: 0."),
+        }
+    }
+
+    /// It comes before the arguments, and so may not belong to the command whose records came last.
+    pub fn is_banner(&self) -> bool {
+        self.message.starts_with(b"Terraform version: ") || self.message.starts_with(b"OpenTofu version: ")
     }
 }
 

@@ -49,6 +49,17 @@ fn two_logs_of_one_command_are_one_run_in_either_order() {
 }
 
 #[test]
+fn a_provisioner_of_0_12_is_not_another_command() {
+    let opening = |arguments: &str| {
+        format!(
+            "00:02 [INFO] Terraform version: 0.12.31\n00:02 [INFO] CLI args: []string{{\"terraform\", {arguments}}}\n"
+        )
+    };
+    let records = [APPLY, &opening(r#""internal-plugin", "provisioner""#), EXIT, &opening(r#""plan""#)].concat();
+    assert_eq!(told(debug_log("apply", &records)), ["Apply Succeeded", "Plan Unfinished"]);
+}
+
+#[test]
 fn a_read_is_not_running_until_it_has_its_turn() {
     let records = r#"00:01 [DEBUG] Starting graph walk: walkPlan
 00:02 [TRACE] vertex "a_b.queued": starting visit (*tofu.NodePlannableResourceInstance)

@@ -112,6 +112,7 @@ fn a_json_plan_may_be_spread_over_lines() {
 #[test]
 fn other_programs_give_no_run() {
     let logs = [
+        "╷\n│ Warning: Unable to open CLI configuration file\n╵\n{ \"valid\": false }\n",
         "$ npm test\nError: Cannot find module 'left-pad'\n    at main.js:3\nERROR: Job failed: exit code 1\n",
         "2026/03/02 09:15:00 [INFO] listening\n2026/03/02 09:15:01 [ERROR] refused\nKilled\n",
         "$ terraform fmt -check\nmain.tf\nERROR: Job failed: exit code 3\n",

@@ -202,7 +202,7 @@ impl Transcript {
 
 fn milestone(text: &str) -> Option<Milestone> {
     // A terminal echoes Ctrl-C in front of Terraform's answer to it.
-    let text = text.trim_start_matches("^C").trim_start_matches(' ');
+    let text = text.strip_prefix("^C").unwrap_or(text).trim_start_matches(' ');
     let after_name = text.strip_prefix("Terraform").or_else(|| text.strip_prefix("OpenTofu"));
     let matches = |phrase: &str| match phrase.strip_prefix('@') {
         Some(phrase) => after_name.is_some_and(|rest| rest.starts_with(phrase)),

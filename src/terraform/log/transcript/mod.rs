@@ -311,7 +311,7 @@ impl Transcript {
         let is_announced = draft.is_announced && draft.run.command != Command::Other;
         let is_expected = !draft.has_ended && (draft.has_output() || is_announced || draft.debug.is_seen());
         let is_credible = is_expected && (!printed.is_suspect || draft.is_at_work() && !has_planned);
-        if !printed.is_certain && !(is_credible && printed.diagnostic.is_error) {
+        if !(printed.is_certain || is_credible && printed.diagnostic.is_error) {
             return;
         }
         if printed.diagnostic.is_error && draft.has_ended {
