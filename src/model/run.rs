@@ -49,6 +49,10 @@ pub(crate) struct Run {
     pub open_calls: Vec<Call>,
     /// The text of the prompt at which the log ends.
     pub open_prompt: Option<String>,
+    /// The provider that everything waited for when the log ends, and for how long.
+    pub awaited_provider: Option<(String, Duration)>,
+    /// Its debug log is at the level that shows the graph being walked.
+    pub is_traced: bool,
     /// Its last words are that it is acquiring the state lock.
     pub awaits_lock: bool,
     /// A provider's waiter gave up on a poll that never came back, so a "last state" may be stale.
@@ -222,9 +226,10 @@ impl Run {
                 // Files come in no telling order, and a lone error does not say which command it is from.
                 (Unknown, _) if run.origin.file != self.origin.file => false,
                 (one, other) if one == other => true,
-                (Init | Validate | Plan | Unknown, Apply | Destroy) | (Init | Validate | Unknown, Plan) => true,
+                (Init, Plan | Apply | Destroy) | (Validate | Unknown, Plan | Apply) | (Plan, Apply) => true,
                 (Unknown, Init) => self.errors().any(|error| error.detail.contains(" init")),
-                (Apply, Destroy) | (Destroy, Apply) => self.applying && !touched.is_empty(),
+                // A destroy that fails looks like an apply. One that only cleans up after an apply mends nothing.
+                (Apply, Destroy) | (Destroy, Apply) => self.only_deletes() && run.only_deletes(),
                 _ => false,
             };
             // A script may walk through several stacks without naming them.
@@ -233,6 +238,11 @@ impl Run {
                 || run.operations.iter().any(|operation| touched.contains(&operation.address));
             same_work && same_resources
         })
+    }
+
+    fn only_deletes(&self) -> bool {
+        let mut writes = self.operations.iter().filter(|operation| operation.verb.writes()).peekable();
+        writes.peek().is_some() && writes.all(|operation| operation.verb == Verb::Delete)
     }
 }
 

@@ -281,3 +281,35 @@ fn explain_does_not_mind_a_closed_pipe() {
     let outcome = workspace.finish(workspace.command().arg("explain").stdout(Stdio::from(writer)));
     assert_eq!((outcome.status, outcome.stderr.as_str()), (0, ""));
 }
+
+#[test]
+fn after_a_retry_the_unsaved_state_must_not_be_pushed() {
+    let unsaved =
+        creating("aws_vpc.main", 1) + &boxed("Failed to save state", None, "Error saving state: HTTP error: 503");
+    let outcome = check(&format!(
+        "{unsaved}aws_vpc.main: Creating...\nApply complete! Resources: 1 added, 0 changed, 0 destroyed.\n"
+    ));
+    assert_eq!(outcome.status, 1);
+    assert_says(&outcome, &["may be forked", "Do not push"]);
+    assert!(!outcome.file("report.md").contains("state push"));
+}
+
+#[test]
+fn a_refused_eviction_is_not_throttling() {
+    let summary = "updating Node Pool: polling failed: the Azure API returned the following error:";
+    let detail = "Status: \"Failed\"\nMessage: \"Eviction failed with Too many Requests error. Check the Pod Disruption Budget.\"";
+    let outcome = check(&boxed(summary, Some("azurerm_kubernetes_cluster_node_pool.main"), detail));
+    assert_eq!(outcome.rules(), ["failed-state"]);
+    assert!(!outcome.file("report.md").contains("throttled"));
+}
+
+#[test]
+fn an_error_in_opentofus_words_gets_its_commands() {
+    let outcome = check(&boxed(
+        "Inconsistent dependency lock file",
+        None,
+        "To update the selections, run:\n  tofu init -upgrade",
+    ));
+    assert!(!outcome.file("report.md").contains("terraform init"));
+    assert_eq!(outcome.rules(), ["lock-file"]);
+}

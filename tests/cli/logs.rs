@@ -146,3 +146,48 @@ fn a_plan_that_is_not_whole_never_passes() {
 fn terragrunts_repeats_of_an_error_are_one_finding() {
     judge_fixture("terragrunt-apply.log").is_blocked_by(&["already-exists aws_iam_role.app"]);
 }
+
+#[test]
+fn each_clouds_endless_retries_are_a_stall() {
+    let forms = [
+        (
+            "[aws-sdk-go] DEBUG: Send Request logs/DescribeLogGroups failed, attempt #/25, error RequestError",
+            "`logs/DescribeLogGroups`",
+        ),
+        ("2026/03/02 09:00:00 [DEBUG] Retry Transport: request attempt #", "tried 9 times"),
+        ("[DEBUG] GET https://management.example.com/vaults?key=1 (status: 429): retrying in 4s (# left)", "HTTP 429"),
+    ];
+    for (form, words) in forms {
+        let record = |at: u32| {
+            format!(
+                "2026-03-02T09:0{at}:00.000Z [DEBUG] provider.terraform-provider-x_v1: {}\n",
+                form.replace('#', &at.to_string())
+            )
+        };
+        judge(REFRESH.to_owned() + &(0..9).map(record).collect::<String>())
+            .is_blocked_by(&["incomplete-plan", "stalled-call"])
+            .says(words);
+    }
+}
+
+#[test]
+fn an_old_trace_names_the_resource_or_the_provider_that_all_wait_for() {
+    let trace = |words: &str, target: &str| {
+        let wait = |time| format!("2026/03/02 {time} [TRACE] dag/walk: vertex \"a_b.next\"{words} \"{target}\"\n");
+        judge(wait("09:00:00") + &wait("09:20:00"))
+    };
+    trace(", waiting for:", "a_b.hung").is_blocked_by(&["incomplete-plan", "stalled-call a_b.hung"]);
+    let provider = trace(" is waiting for", "provider.azurerm");
+    provider.says("configuring `provider.azurerm`");
+    assert!(provider.findings.contains(&"stalled-call".to_owned()) && !provider.comment.contains("TF_LOG_CORE"));
+}
+
+#[test]
+fn advice_fits_the_version_and_the_resource() {
+    judge(format!("Terraform v0.13.7\n{REFRESH}")).says("TF_LOG=TRACE TF_LOG_PATH");
+    let external = judge(
+        "data.external.hosts: Reading...\ndata.a_b.c: Reading...\ndata.a_b.c: Read complete after 0s\ndata.external.hosts: Still reading... [9m0s elapsed]\n",
+    );
+    external.is_blocked_by(&["incomplete-plan", "stalled-call data.external.hosts"]).says("Its program never exited");
+    assert!(!external.comment.contains("printed last"));
+}

@@ -71,7 +71,8 @@ const FRAMES: &[&str] = &[
 
 impl<'a> JobLine<'a> {
     pub fn of(line: &'a str) -> Option<Self> {
-        if line.starts_with(' ') {
+        // `terraform version` lists its providers as a shell echoes commands.
+        if line.starts_with(' ') || line.starts_with("+ provider ") {
             return None;
         }
         let line = line.trim_end();

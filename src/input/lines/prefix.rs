@@ -83,8 +83,10 @@ impl Prefixes {
         let head = &line.text[..line.text.len().min(4 * LONGEST_PREFIX)];
         let prefix = (self.find_anchor)(head).and_then(|anchor| {
             let prefix = &head[..anchor.at];
-            let is_repeated = || after_shape(prefix, &self.previous).is_some();
-            (could_be_prefix(prefix) && (!anchor.is_weak || is_repeated())).then_some(prefix)
+            // The sides of a damaged box repeat too, but are no ASCII.
+            let is_repeated = prefix.first().is_some_and(u8::is_ascii) && after_shape(prefix, &self.previous).is_some();
+            let stands_alone = ends_like_prefix(prefix) && (!anchor.is_weak || line.number == 1);
+            (could_be_prefix(prefix) && (is_repeated || stands_alone)).then_some(prefix)
         });
         self.previous.clear();
         self.previous.extend_from_slice(&head[..head.len().min(LONGEST_PREFIX)]);
@@ -115,17 +117,21 @@ fn unit(text: &[u8]) -> Option<(&[u8], &[u8])> {
     })
 }
 
-/// Rules out prose, code that quotes Terraform, error boxes and the output of provisioners.
+/// Rules out a plan's own lines, error boxes, code that quotes Terraform and the output of provisioners.
 fn could_be_prefix(text: &[u8]) -> bool {
-    let ends_well = match text.trim_ascii_end() {
-        [] => false,
+    const BOX_DRAWING: [u8; 2] = [0xe2, 0x94];
+    let starts_well = text.first().is_some_and(|byte| !b" \t+-~|*?".contains(byte)) && !text.starts_with(&BOX_DRAWING);
+    let is_in_quotes = memchr::memchr2_iter(b'"', b'`', text).count() % 2 == 1;
+    starts_well && !is_in_quotes && !text.windows(6).any(|part| part == b"-exec)") && text.len() <= LONGEST_PREFIX
+}
+
+/// Rules out prose.
+fn ends_like_prefix(text: &[u8]) -> bool {
+    match text.trim_ascii_end() {
         [.., b']'] => true,
         [.., b':' | b'|' | b'>' | b')' | b'0'..=b'9' | b'Z' | b'-'] => text.last().is_some_and(u8::is_ascii_whitespace),
         _ => text.ends_with(b"\t"),
-    };
-    let starts_well = text.first().is_some_and(|byte| byte.is_ascii_alphanumeric() || b"[(<>#=".contains(byte));
-    let quotes = text.iter().any(|byte| b"\"`".contains(byte)) || text.windows(6).any(|part| part == b"-exec)");
-    ends_well && starts_well && !quotes && text.len() <= LONGEST_PREFIX
+    }
 }
 
 fn after_shape<'a>(mut shape: &[u8], mut text: &'a [u8]) -> Option<&'a [u8]> {

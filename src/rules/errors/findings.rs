@@ -8,8 +8,8 @@ use super::signatures::{self, Signature};
 use super::template::{FixTemplate, Lookup, listed};
 use super::waits;
 use crate::model::{
-    Action, Address, Certainty, Change, Diagnostic, Finding, Fix, Prose, Reason, Rule, Span, Standing, Subject, Value,
-    Verb, counted, prose,
+    Action, Address, Certainty, Change, Diagnostic, Finding, Fix, Prose, Reason, Rule, Run, Span, Standing, Subject,
+    Value, Verb, counted, prose,
 };
 use crate::rules::Settings;
 
@@ -72,6 +72,19 @@ pub(super) fn describe(fault: &Fault, planned: &Planned, settings: &Settings) ->
         finding.fixes.clear();
     }
     Finding { subjects: case.subjects, ..finding }
+}
+
+/// Once another apply has run, pushing the unsaved state would lose what that one did.
+pub(super) fn warn_of_fork(finding: &mut Finding, retry: &Run) {
+    finding.headline = prose!("The state may be forked: an apply could not save it, and another has run since.");
+    finding.evidence = vec![prose!(
+        "The later apply, at `{}`, started without what the first had done, unless `errored.tfstate` was pushed in between.",
+        retry.origin
+    )];
+    finding.fixes = vec![Fix::advice(prose!(
+        "Do not push `errored.tfstate` now. Compare it, or the first apply's log, with `{} state list`, and import or delete what the state lacks. Look for resources that were made twice.",
+        retry.program()
+    ))];
 }
 
 fn apply(signature: &Signature, case: &Case, finding: &mut Finding) {

@@ -23,10 +23,20 @@ pub(super) fn check(diagnosis: &Diagnosis, settings: &Settings) -> Vec<Finding> 
     }
     let planned = facts::Planned::new(stack.plan.as_ref());
     let mut findings: Vec<_> = faults.iter().map(|fault| findings::describe(fault, &planned, settings)).collect();
+    let mut is_forked = false;
+    for (fault, finding) in faults.iter().zip(&mut findings).filter(|(_, finding)| finding.rule == Rule::StateNotSaved)
+    {
+        let mut later = stack.runs.iter().skip_while(|run| !std::ptr::eq(*run, fault.failures[0].run)).skip(1);
+        if let Some(retry) = later.find(|run| run.operations.iter().any(|operation| operation.verb.writes())) {
+            findings::warn_of_fork(finding, retry);
+            is_forked = true;
+        }
+    }
     // The reader must meet "do not retry" before any advice to retry.
     findings.sort_by_key(|finding| finding.rule != Rule::StateNotSaved);
     if let [unsaved, others @ ..] = findings.as_mut_slice()
         && unsaved.rule == Rule::StateNotSaved
+        && !is_forked
     {
         for other in others.iter_mut().filter(|other| other.rule != Rule::StateNotSaved) {
             other.evidence.push(prose!("Push the unsaved state before you act on this."));

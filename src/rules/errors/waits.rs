@@ -294,3 +294,30 @@ fn spoken(time: Duration) -> String {
         seconds => counted(seconds.saturating_add(20) / 60, "minute"),
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::model::{Address, Location, OperationState};
+
+    #[test]
+    fn a_live_notice_comes_only_once_an_operation_is_overdue() {
+        let notice_after = |minutes: u64| {
+            let operation = Operation {
+                address: Address::lenient("aws_eks_cluster.main"),
+                verb: Verb::Create,
+                id: None,
+                started: None,
+                ended: None,
+                elapsed: Some(Duration::from_secs(minutes * 60)),
+                state: OperationState::Unfinished,
+                origin: Location::default(),
+            };
+            overdue_notice(&operation, &Settings::default()).map(|notice| notice.to_string())
+        };
+        assert_eq!(notice_after(12), None);
+        let notice = notice_after(45).unwrap();
+        assert!(notice.contains("`aws_eks_cluster.main` is still being created"), "{notice}");
+        assert!(notice.contains("aws eks describe-cluster"), "{notice}");
+    }
+}

@@ -20,8 +20,13 @@ const OF_THE_RUN: &[&str] = &[
 ];
 
 /// Words after which Terraform's prose gives an address.
-const BEFORE_ADDRESS: [&str; 4] =
-    ["Resource ", "When applying changes to ", "When expanding the plan for ", "Instance "];
+const BEFORE_ADDRESS: [&str; 5] = [
+    "Resource ",
+    "When applying changes to ",
+    "When expanding the plan for ",
+    "Instance ",
+    "While attempting to import an existing object to \"",
+];
 
 #[derive(Default)]
 struct Suspects<'a> {
@@ -83,6 +88,10 @@ impl<'a> Suspects<'a> {
             (Some(instances), _) if alike == 1 && instances.iter().all(|one| one.verb.writes()) => addresses(instances),
             (Some(instances), _) => by_its_key(error, instances).into_iter().collect(),
             (None, only @ [_]) if error.source.is_none() && alike == 1 => addresses(only),
+            // A file with no folder is in the root module, where a block needs no path.
+            (None, _) if error.source.as_ref().is_some_and(|source| !source.file.contains('/')) => {
+                printed.block.as_deref().and_then(Address::parse).into_iter().collect()
+            }
             (None, _) => Vec::new(),
         }
     }
@@ -103,8 +112,8 @@ impl<'a> Suspects<'a> {
 }
 
 fn in_prose(error: &Diagnostic) -> Option<Address> {
-    let detail = BEFORE_ADDRESS.iter().find_map(|words| error.detail.strip_prefix(words.trim_end()));
-    let in_detail = detail.and_then(|rest| Address::parse_prefix(rest.trim_start()));
+    let opening = error.detail.lines().take(3).map(str::trim).collect::<Vec<_>>().join(" ");
+    let in_detail = BEFORE_ADDRESS.iter().find_map(|words| Address::parse_prefix(opening.strip_prefix(words)?));
     let in_summary = || Address::parse_prefix(&error.summary).filter(|(_, rest)| rest.starts_with(": "));
     in_detail.or_else(in_summary).map(|(address, _)| address).filter(|address| address.resource_type().contains('_'))
 }

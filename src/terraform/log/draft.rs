@@ -102,13 +102,17 @@ impl Draft {
             self.errors = self.errors.max(if printed.is_certain { Errors::Certain } else { Errors::Doubtful });
         }
         self.run.interrupted |= *is_error && matches!(summary.as_str(), "execution halted" | "operation canceled");
+        self.run.is_tofu |= ["OpenTofu", "opentofu.org", "tofu init"]
+            .iter()
+            .any(|name| detail.contains(name) || summary.contains(name));
         let fingerprint = FxBuildHasher.hash_one((summary, detail, address, source));
         if self.fingerprints.contains(&fingerprint) {
             return;
         }
         let most = if *is_error { MOST_DIAGNOSTICS } else { MOST_WARNINGS };
         // Lost state is the one error that must never be crowded out.
-        let is_vital = summary.starts_with("Failed to persist state") && self.printed.len() < 2 * most;
+        let is_vital = (summary.starts_with("Failed to persist state") || summary.starts_with("Failed to save state"))
+            && self.printed.len() < most + 10;
         if (self.printed.len() >= most || self.printed_bytes >= MOST_DIAGNOSTIC_BYTES) && !is_vital {
             self.run.omitted_errors += usize::from(*is_error);
             return;

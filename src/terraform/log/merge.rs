@@ -104,6 +104,8 @@ pub(super) fn join(mut main: Run, aside: Run) -> Run {
     main.stop = main.stop.or(aside.stop);
     main.silence = main.silence.or(aside.silence);
     main.last_seen = main.last_seen.max(aside.last_seen);
+    main.awaited_provider = main.awaited_provider.or(aside.awaited_provider);
+    main.is_traced |= aside.is_traced;
     main.open_calls.extend(aside.open_calls);
     main.abandoned_wait = main.abandoned_wait.or(aside.abandoned_wait);
     mark_failures(&mut main);

@@ -37,6 +37,11 @@ pub(super) fn check(run: &Run) -> Option<Finding> {
     let mut culprits: Vec<_> = reads.iter().copied().filter(|read| waited(run, read) >= Some(long)).collect();
     let mut calls: Vec<_> =
         run.open_calls.iter().filter(|call| call.attempts >= MANY_ATTEMPTS || age(run, call) >= Some(long)).collect();
+    if let Some((provider, time)) =
+        run.awaited_provider.as_ref().filter(|(_, time)| culprits.is_empty() && *time >= LONG)
+    {
+        return Some(wording::of_provider(run, provider, *time, calls.first().copied()));
+    }
     let is_silent =
         run.silence >= Some(LONG_SILENCE) && !run.applying && !run.operations.is_empty() && !run.printed_plan;
     let is_timed = !culprits.is_empty() || !calls.is_empty() || run.abandoned_wait.is_some();

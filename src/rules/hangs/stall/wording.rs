@@ -1,10 +1,12 @@
 //! What to tell people about a stall.
 
+use std::time::Duration;
+
 use jiff::Timestamp;
 
 use super::{LONG_SILENCE, Stall, age, waited};
 use crate::model::{
-    Call, Certainty, Finding, Fix, Operation, OperationState, Prose, Rule, Run, Subject, counted, prose, spelled,
+    Call, Certainty, Finding, Fix, Operation, OperationState, Prose, Rule, Run, Subject, Verb, counted, prose, spelled,
 };
 use crate::rules::hangs::{LISTED, participle};
 
@@ -51,6 +53,9 @@ impl Stall<'_> {
         let call = match self.call.filter(|call| !call.name.is_empty()) {
             Some(call) if call.attempts > 1 => prose!("`{}` was retried without end", call.name),
             Some(call) => prose!("`{}` never came back", call.name),
+            None if self.call.is_some_and(|call| call.attempts > 1) => {
+                prose!("a provider's call was retried without end")
+            }
             None => prose!("a provider's call never came back"),
         };
         let began =
@@ -145,7 +150,15 @@ impl Stall<'_> {
     }
 
     fn fixes(&self) -> Vec<Fix> {
-        let service = self.call.and_then(|call| call.name.split_once('/')).map(|(service, _)| service);
+        if !self.culprits.is_empty()
+            && self.culprits.iter().all(|culprit| culprit.address.resource_type() == "external")
+        {
+            return vec![Fix::advice(prose!(
+                "Its program never exited. Run it in the job's image, and see whether it waits for input or for the network."
+            ))];
+        }
+        let of_aws = self.call.filter(|call| !call.name.contains("://"));
+        let service = of_aws.and_then(|call| call.name.split_once('/')).map(|(service, _)| service);
         let api = service.map_or_else(|| prose!("the provider's API"), |service| prose!("the `{}` API", service));
         let mut fixes = vec![Fix::advice(match self.call.and_then(|call| call.status) {
             Some(429) => api.then(prose!(" is throttling this job. Lower `-parallelism`, or split the state.")),
@@ -161,7 +174,7 @@ impl Stall<'_> {
         if is_aws {
             fixes.push(Fix::advice(prose!("Set `max_retries = 3` in the `aws` provider, so that a failing call soon ends in an error that says why.")));
         }
-        if self.call.is_none() && !self.culprits.is_empty() {
+        if self.call.is_none() && !self.culprits.is_empty() && !has_one_log_level(self.run) {
             fixes.push(Fix::advice(prose!(
                 "To see the request itself, run again with `TF_LOG_PROVIDER=DEBUG`. Keep that log private."
             )));
@@ -170,10 +183,27 @@ impl Stall<'_> {
     }
 }
 
+pub(super) fn of_provider(run: &Run, provider: &str, time: Duration, call: Option<&Call>) -> Finding {
+    let mut finding =
+        Finding::new(Rule::StalledCall, prose!("Terraform hung while it was configuring `{}`.", provider));
+    finding.evidence.push(prose!(
+        "Its resources had waited for it for {} when the log ends. None of them is the cause.",
+        spelled(time)
+    ));
+    let named = call.filter(|call| !call.name.is_empty());
+    finding.evidence.extend(named.map(|call| prose!("The call that was still open is `{}`.", call.name)));
+    finding.fixes.push(Fix::advice(prose!("A provider signs in at this point. Check its credentials, and that the runner can reach its sign-in and API endpoints.")));
+    Finding { artifact: Some(call.map_or(&run.origin, |call| &call.origin).clone()), ..finding }
+}
+
 /// Clears, or at least declines to blame, the resource that everyone suspects first.
 pub(in crate::rules::hangs) fn last_printed(run: &Run, culprits: &[&Operation]) -> Option<Prose> {
     let last =
         run.operations.last().filter(|last| !run.applying && culprits.iter().all(|one| one.address != last.address))?;
+    // The read of a data source keeps printing, so nothing else is last.
+    if last.verb != Verb::Refresh || culprits.iter().any(|culprit| culprit.verb == Verb::Read) {
+        return None;
+    }
     // Only Terraform's own clock goes with `last_seen`.
     let ended = last.ended.filter(|_| run.last_seen.is_some()).map(|time| format!(" by {}", clock(time)));
     match last.state {
@@ -191,9 +221,29 @@ pub(in crate::rules::hangs) fn last_printed(run: &Run, culprits: &[&Operation]) 
 }
 
 pub(in crate::rules::hangs) fn how_to_name_it(run: &Run, condition: Prose) -> Fix {
-    let run_again = if condition.0.is_empty() { prose!("Run") } else { condition.then(prose!("run")) };
-    let advice = run_again.then(prose!(" it again with `TF_LOG_CORE=TRACE`, which names the resource, and check that log too. `tfculprit run` does this for you."));
-    Fix::paste(advice, "sh", format!("TF_LOG_CORE=TRACE TF_LOG_PATH=trace.log {} plan", run.program()))
+    let start = |word: &str| {
+        if condition.0.is_empty() {
+            prose!("{}", word)
+        } else {
+            condition.clone().then(prose!("{}", word.to_lowercase()))
+        }
+    };
+    if run.is_traced {
+        let advice =
+            prose!(" the whole trace, from the command's start to at least two minutes after its last progress.");
+        return Fix::advice(start("Check").then(advice));
+    }
+    let setting = if has_one_log_level(run) { "TF_LOG=TRACE" } else { "TF_LOG_CORE=TRACE" };
+    let advice = prose!(
+        " it again with `{}`, which names the resource, and check that log too. `tfculprit run` does this for you.",
+        setting
+    );
+    Fix::paste(start("Run").then(advice), "sh", format!("{setting} TF_LOG_PATH=trace.log {} plan", run.program()))
+}
+
+/// `TF_LOG_CORE` and `TF_LOG_PROVIDER` came with 0.15.
+fn has_one_log_level(run: &Run) -> bool {
+    run.versions.get("terraform").is_some_and(|version| version.starts_with("0.") && !version.starts_with("0.15"))
 }
 
 fn clock(time: Timestamp) -> String {

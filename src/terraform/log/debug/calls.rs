@@ -1,21 +1,29 @@
 //! Pairs providers' requests with their answers, to find the ones that had none.
 
+use std::time::Duration;
+
 use jiff::Timestamp;
 
 use rustc_hash::FxHashMap;
 
-use crate::model::{Call, Location};
+use crate::model::{Call, Location, between};
 
 /// Terraform makes ten calls at a time, so a log with more open ones does not show the answers.
 const MOST_OPEN: usize = 1000;
+/// No client waits this long between two attempts.
+const LONGEST_PAUSE: Duration = Duration::from_secs(10 * 60);
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(super) enum Event {
     Sent,
     Answered,
     Retrying(u32),
-    /// The attempt failed with no answer.
-    Broken,
+    /// This attempt failed with no answer.
+    Broken(u32),
+    /// A retry whose number is not given.
+    Again,
+    /// An answer that will be retried.
+    Refused,
     GivenUp,
 }
 
@@ -53,13 +61,13 @@ struct Open {
     in_flight: u32,
     is_retrying: bool,
     last_line: Option<u64>,
+    last_time: Option<Timestamp>,
 }
 
 impl Event {
     /// Reads a provider's message. Old ones name the call there, having no fields.
     pub fn of(message: &str) -> Option<(Self, Option<&str>)> {
-        let attempt =
-            |rest: &str| rest.split_once(", attempt ")?.1.split(|c: char| !c.is_ascii_digit()).next()?.parse().ok();
+        let attempt = |rest: &str| number_after(rest, ", attempt ");
         if let Some(old) = message.strip_prefix("[aws-sdk-go] DEBUG: ") {
             let (event, rest) = match old.split_once(' ')? {
                 ("Request", rest) => (Self::Sent, rest),
@@ -67,10 +75,13 @@ impl Event {
                 ("Retrying", rest) => {
                     (Self::Retrying(attempt(rest).map_or(2, |retry: u32| retry.saturating_add(1))), rest)
                 }
-                ("Send", rest) => (Self::Broken, rest),
+                ("Send", rest) => (Self::Broken(attempt(rest).map_or(1, |retry: u32| retry.saturating_add(1))), rest),
                 _ => return None,
             };
             return Some((event, rest.trim_start_matches("Request ").split([' ', ',']).next()));
+        }
+        if let Some(retry) = Self::of_other_sdk(message) {
+            return Some(retry);
         }
         let starts = |phrases: [&str; 2]| phrases.iter().any(|phrase| message.starts_with(phrase));
         let event = if starts(["HTTP Request Sent", "Sending HTTP Request"]) {
@@ -87,9 +98,36 @@ impl Event {
         };
         Some((event, None))
     }
+
+    /// The retries of Google's providers, which name no call, and of the HTTP client that Azure's and many others use.
+    fn of_other_sdk(message: &str) -> Option<(Self, Option<&str>)> {
+        if let Some(words) = message.strip_prefix("Retry Transport: ") {
+            let count = number_after(words, "request attempt ")
+                .filter(|&retry| retry > 0)
+                .map(|retry: u32| Self::Retrying(retry.saturating_add(1)));
+            let end =
+                number_after(words, "Returning after ").filter(|&attempts: &u32| attempts > 1).map(|_| Self::GivenUp);
+            return Some((count.or(end)?, Some("")));
+        }
+        if message.starts_with("Dismissed an error as retryable") {
+            return Some((Self::Refused, Some("")));
+        }
+        let is_retry = message.contains(": retrying in ") && message.contains(" left)");
+        let request = is_retry.then(|| message.split(": retrying in ").next()?.split(['?', '(']).next()).flatten()?;
+        Some((Self::Again, Some(request.trim_end())))
+    }
+}
+
+fn number_after<T: std::str::FromStr>(text: &str, words: &str) -> Option<T> {
+    text.split_once(words)?.1.split(|c: char| !c.is_ascii_digit()).next()?.parse().ok()
 }
 
 impl Fields {
+    /// For a record that has none, and names its call in its message.
+    pub fn of_message(name: &str, message: &str) -> Self {
+        let status = number_after(message, "(status: ").or_else(|| number_after(message, "error code "));
+        Self { request: Some(name.to_owned()), method: Some(name.to_owned()), status, ..Self::default() }
+    }
     /// Takes `key=value` pairs from one line of a record.
     pub fn gather(&mut self, line: &[u8]) {
         for at in memchr::memchr_iter(b'=', line) {
@@ -139,19 +177,28 @@ impl Calls {
         let known = self.open.remove(&key).filter(|known| !has_id || event != Event::Sent || known.is_retrying);
         let mut open = match known {
             Some(known) => known,
-            None if matches!(event, Event::Sent | Event::Retrying(_)) && self.open.len() < MOST_OPEN => {
+            None if !matches!(event, Event::Answered | Event::Refused | Event::GivenUp)
+                && self.open.len() < MOST_OPEN =>
+            {
                 let (name, resource_type) = (fields.name(), fields.resource_type);
                 let call =
                     Call { name, resource_type, began: time, attempts: 1, status: None, overtaken: false, origin };
-                Open { call, in_flight: 0, is_retrying: false, last_line: line }
+                Open { call, in_flight: 0, is_retrying: false, last_line: line, last_time: time }
             }
             None => return,
         };
-        open.is_retrying = matches!(event, Event::Retrying(_));
+        (open.is_retrying, open.last_time) = (matches!(event, Event::Retrying(_)), time);
         match event {
             Event::Sent => (open.in_flight, open.last_line) = (if has_id { 1 } else { open.in_flight + 1 }, line),
             Event::Retrying(attempt) => open.call.attempts = open.call.attempts.max(attempt),
-            Event::Broken => open.in_flight = open.in_flight.saturating_sub(1),
+            Event::Broken(attempt) => {
+                open.in_flight = open.in_flight.saturating_sub(1);
+                open.call.attempts = open.call.attempts.max(attempt);
+            }
+            Event::Again => {
+                (open.call.attempts, open.call.status) = (open.call.attempts.saturating_add(1), fields.status)
+            }
+            Event::Refused => open.call.status = fields.status,
             Event::Answered => {
                 open.in_flight = open.in_flight.saturating_sub(1);
                 open.call.status = fields.status;
@@ -171,8 +218,11 @@ impl Calls {
         self.open.clear();
     }
 
-    pub fn finish(self) -> Vec<Call> {
-        let open = self.open.into_values().filter(|open| open.in_flight > 0 || open.call.attempts > 1);
+    pub fn finish(self, end: Option<Timestamp>) -> Vec<Call> {
+        // Some clients do not log the attempt that succeeds.
+        let is_recent = |open: &Open| between(open.last_time, end).is_none_or(|pause| pause < LONGEST_PAUSE);
+        let open =
+            self.open.into_values().filter(|open| open.in_flight > 0 || open.call.attempts > 1 && is_recent(open));
         let mut calls: Vec<_> =
             open.map(|open| Call { overtaken: self.last_answered > open.call.origin.line, ..open.call }).collect();
         calls.sort_by_key(|call| call.origin.line);

@@ -37,12 +37,18 @@ pub(super) struct Standstill {
     pub waiting: Vec<Vertex>,
     /// Waited for, and waiting for nothing.
     pub awaited: Vec<(Address, Wait)>,
+    /// The same, where it is a provider that is being configured.
+    pub provider: Option<(String, Wait)>,
 }
 
 /// Splits the quoted name of a vertex from what follows it.
 pub(super) fn split_name(text: &str) -> Option<(&str, &str)> {
     let (quoted, rest) = text.split_at(quoted_length(text)?);
     Some((&quoted[1..quoted.len() - 1], rest))
+}
+
+fn is_provider(name: &str) -> bool {
+    !name.ends_with(')') && name.split('.').any(|step| step == "provider" || step.starts_with("provider["))
 }
 
 impl Vertex {
@@ -84,14 +90,23 @@ impl Waits {
         let mut recent: Vec<_> = recent.collect();
         recent.sort_by_key(|(_, wait)| wait.origin.line);
         let mut standstill = Standstill::default();
-        let mut targets = Vec::new();
+        let (mut targets, mut providers, mut waiters) = (Vec::new(), Vec::new(), FxHashSet::default());
         for (words, wait) in recent {
             let words = crate::input::lines::mend(words, true);
             let Some((waiter, rest)) = split_name(&words) else { continue };
             standstill.waiting.extend(Vertex::named(waiter));
-            let target = rest.strip_prefix(" is waiting for ").and_then(split_name);
+            waiters.insert(waiter.to_owned());
+            // Terraform 0.11 words it with a comma.
+            let target = rest
+                .strip_prefix(" is waiting for ")
+                .or_else(|| rest.strip_prefix(", waiting for: "))
+                .and_then(split_name);
+            providers
+                .extend(target.filter(|(name, _)| is_provider(name)).map(|(name, _)| (name.to_owned(), wait.clone())));
             targets.extend(target.and_then(|(name, _)| Vertex::named(name)).map(|target| (target, wait.clone())));
         }
+        let provider = providers.into_iter().find(|(name, _)| !waiters.contains(name));
+        standstill.provider = provider.map(|(name, wait)| (name.replace("\\\"", "\""), wait));
         let waiting: FxHashSet<_> = standstill.waiting.iter().map(|vertex| vertex.address.block()).collect();
         let instances: FxHashSet<_> =
             targets.iter().filter(|(one, _)| !one.is_block).map(|(one, _)| one.address.block()).collect();

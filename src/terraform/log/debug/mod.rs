@@ -118,7 +118,10 @@ impl DebugLog {
         match (record.is_provider, record.is_trace) {
             (true, true) => self.is_seen = true,
             (true, false) => self.read_provider(record, place, secrets),
-            (false, true) => self.read_trace(record, place),
+            (false, true) => {
+                self.run.is_traced = true;
+                self.read_trace(record, place);
+            }
             (false, false) => self.read_core(record, place, secrets),
         }
     }
@@ -165,16 +168,16 @@ impl DebugLog {
         self.is_seen = true;
         // Old providers put a time and a level of their own first.
         let inner = record.message.get("2006/01/02 15:04:05 ".len()..).and_then(record::split_level);
+        let inner = inner.or_else(|| record::split_level(record.message));
         let message = mend(inner.map_or(record.message, |(_, message)| message), false);
         let body = record.json.and_then(|json| json.body.as_deref());
         secrets.gather_from_line(body.unwrap_or_else(|| unmasked(&message)));
         if let Some((event, name)) = Event::of(&message) {
-            let name = name.map(str::to_owned);
-            let mut fields = Fields { request: name.clone(), method: name.clone(), ..Fields::default() };
-            match record.json {
-                _ if name.is_some() => {}
-                Some(json) => fields = json.fields(),
-                None => fields.gather(record.message),
+            let mut fields = Fields::default();
+            match (name, record.json) {
+                (Some(name), _) => fields = Fields::of_message(name, &message),
+                (None, Some(json)) => fields = json.fields(),
+                (None, None) => fields.gather(record.message),
             }
             self.is_winding_down = false;
             let exchange = Exchange { event, fields, time: self.time(record.stamp), origin: place.origin() };
@@ -233,7 +236,7 @@ impl DebugLog {
         if run.outcome == Outcome::Succeeded || run.outcome == Outcome::Failed && !run.interrupted {
             timeline::complete(&mut run.operations);
         } else {
-            run.open_calls = calls.finish();
+            run.open_calls = calls.finish(run.last_seen);
         }
         // In an apply, blocks that have nothing to do are skipped too.
         let mut seen: FxHashSet<_> = run
@@ -253,6 +256,8 @@ impl DebugLog {
     fn find_what_is_at_work(&mut self) {
         let standstill = self.waits.standstill();
         self.skipped.extend(standstill.waiting);
+        self.run.awaited_provider =
+            standstill.provider.and_then(|(name, wait)| Some((name, between(wait.first, self.run.last_seen)?)));
         if !self.run.applying && !self.operations().iter().any(Operation::is_open) {
             for (address, wait) in standstill.awaited {
                 let elapsed = between(wait.first, self.run.last_seen);

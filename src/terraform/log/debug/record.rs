@@ -69,6 +69,13 @@ impl<'a> Record<'a> {
         }
     }
 
+    pub fn version(&self) -> Option<&str> {
+        if self.is_trace || !self.is_banner() {
+            return None;
+        }
+        str::from_utf8(self.message).ok()?.split_whitespace().nth(2)
+    }
+
     /// It comes before the arguments, and so may not belong to the command whose records came last.
     pub fn is_banner(&self) -> bool {
         self.message.starts_with(b"Terraform version: ") || self.message.starts_with(b"OpenTofu version: ")

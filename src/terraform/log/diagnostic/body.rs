@@ -134,6 +134,9 @@ impl Body {
 
     pub fn finish(self, done: &mut Vec<Printed>) {
         let Self { diagnostic, block, is_certain, is_suspect, .. } = self;
+        if block.is_none() && is_lint(&diagnostic) {
+            return;
+        }
         let listed = listed_errors(&diagnostic);
         if !listed.is_empty() {
             let certain = |diagnostic| Printed { diagnostic, block: None, is_certain: true, is_suspect };
@@ -152,6 +155,15 @@ pub(in crate::terraform::log) fn block_of(context: &str) -> Option<String> {
         ["data ", kind, " ", name, ..] => Some(format!("data.{kind}.{name}")),
         _ => None,
     }
+}
+
+/// TFLint imitates Terraform, but ends its summary with the name of a rule .
+fn is_lint(diagnostic: &Diagnostic) -> bool {
+    let rule = diagnostic.summary.strip_suffix(')').and_then(|summary| summary.rsplit_once(" ("));
+    let is_rule = |name: &str| {
+        name.matches('_').count() >= 2 && name.bytes().all(|byte| matches!(byte, b'a'..=b'z' | b'0'..=b'9' | b'_'))
+    };
+    diagnostic.source.is_some() && diagnostic.address.is_none() && rule.is_some_and(|(_, name)| is_rule(name))
 }
 
 /// A numbered line of code, or one of the values listed under it.

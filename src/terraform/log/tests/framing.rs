@@ -18,7 +18,9 @@ fn any_repeated_prefix_comes_off() {
         "Mar  2 09:15:N ci-1 deploy[4N]: ",
         "build\t02-Mar-2026 09:15:N\t",
         "deploy\tApply\t2026-03-02T09:15:N.1234567Z ",
-        "Step #2: ",
+        "Step #2 - \"tf apply\": ",
+        "[09:15:N] :\t [Step 3/4] ",
+        "TestCluster 2026-03-02T09:15:NZ logger.go:66: ",
         "#12 1.N ",
         "[2026-03-02T09:15:N.123Z] infra_1  | 09:15:N.123 STDOUT tofu: ",
     ];
@@ -27,6 +29,9 @@ fn any_repeated_prefix_comes_off() {
         assert_eq!(told(&log), FAILED, "{prefix}");
         let trimmed: String = log.lines().map(|line| format!("{}\n", line.trim_end())).collect();
         assert_eq!(told(trimmed), FAILED, "{prefix}");
+        for error in ["╷\n│ Error: Invalid index\n╵", "Error: Error acquiring the state lock"] {
+            assert_eq!(told(prefixed(error, |_| prefix.replace('N', "00"))), ["Unknown Failed !"], "{prefix}");
+        }
     }
 }
 
@@ -112,6 +117,7 @@ fn a_json_plan_may_be_spread_over_lines() {
 #[test]
 fn other_programs_give_no_run() {
     let logs = [
+        "$ tflint\nError: no such type (aws_instance_invalid_type)\n\n  on main.tf line 4:\n",
         "╷\n│ Warning: Unable to open CLI configuration file\n╵\n{ \"valid\": false }\n",
         "$ npm test\nError: Cannot find module 'left-pad'\n    at main.js:3\nERROR: Job failed: exit code 1\n",
         "2026/03/02 09:15:00 [INFO] listening\n2026/03/02 09:15:01 [ERROR] refused\nKilled\n",

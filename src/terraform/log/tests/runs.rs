@@ -164,3 +164,31 @@ fn endless_errors_are_counted_not_kept() {
     let run = &parse(log).runs[0];
     assert_eq!((run.diagnostics.len(), run.omitted_errors), (5000, 1000));
 }
+
+#[test]
+fn lost_state_is_kept_after_any_number_of_errors() {
+    let log: String = (0..6000).map(|number| format!("╷\n│ Error: number {number}\n╵\n")).collect();
+    let runs = parse(log + "╷\n│ Error: Failed to save state\n╵\n").runs;
+    assert_eq!(runs[0].errors().last().unwrap().summary, "Failed to save state");
+}
+
+#[test]
+fn a_destroy_mends_a_failed_destroy_and_not_a_failed_apply() {
+    let destroying = "google_sql_database.app: Destroying... [id=app]\n";
+    let recovers = |failure: &str| {
+        let runs = parse(format!("{failure}{destroying}Destroy complete! Resources: 1 destroyed.\n")).runs;
+        runs[0].is_recovered_by(&runs[1..])
+    };
+    assert!(!recovers(FAILURE));
+    assert!(recovers(&format!("{destroying}╷\n│ Error: in use\n╵\n")));
+}
+
+#[test]
+fn an_address_may_come_from_the_prose_or_from_a_block_of_the_root_module() {
+    let import = "╷\n│ Error: Cannot import\n│ \n│ While attempting to import an existing object to\n│ \"okta_group.admins\", the provider\n╵\n";
+    assert_eq!(told(import), ["Unknown Failed !okta_group.admins"]);
+    let in_file =
+        |file| told(format!("Error: Resource precondition failed\n\n  on {file} line 5, in resource \"a_b\" \"c\":\n"));
+    assert_eq!(in_file("main.tf"), ["Unknown Failed !a_b.c"]);
+    assert_eq!(in_file("modules/net/main.tf"), ["Unknown Failed !"]);
+}

@@ -79,6 +79,9 @@ impl Transcript {
         if record.opens_command() && (self.draft.debug.has_command() || self.draft.has_output()) {
             self.next_run();
         }
+        if let Some(version) = record.version() {
+            self.versions.insert("terraform".to_owned(), version.to_owned());
+        }
         // The record's own time hides the CI system's.
         self.heard_stamp.clear();
         self.progress += u64::from(debug::shows_progress(record));
