@@ -81,10 +81,6 @@ impl Address {
         self.resource().rsplit('.').nth(1).unwrap_or_default()
     }
 
-    pub fn name(&self) -> &str {
-        self.resource().rsplit('.').next().unwrap_or_default()
-    }
-
     /// The resource's own key, as printed between the brackets.
     pub fn key(&self) -> Option<&str> {
         self.text[self.key_at..].strip_prefix('[')?.strip_suffix(']')

@@ -5,6 +5,7 @@ mod causes;
 mod errors;
 mod gitlab;
 mod logs;
+mod manual;
 mod policy;
 mod reports;
 mod run;

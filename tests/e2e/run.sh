@@ -170,7 +170,14 @@ HCL
 }
 
 stuck_cluster() {
-  expect "the stuck apply blocks" ends_with 1 --deadline $((3 * patience / 2))s --grace "$2" -- terraform apply -auto-approve
+  local attempt
+  # Releasing the lock on a forced exit is a race inside Terraform 0.12, which it loses about one time in ten.
+  for attempt in 1 2 3; do
+    reset_backend
+    healthy_plan "$1-$attempt"
+    expect "the stuck apply blocks" ends_with 1 --deadline $((3 * patience / 2))s --grace "$2" -- terraform apply -auto-approve
+    if [[ $1 == new ]] || lock_was_released; then break; fi
+  done
   expect "it was stopped at the deadline" says 'reached its deadline'
   expect "the comment names the cluster" says 'aws_eks_cluster.main'
   expect "the finished role is in the state" grep aws_iam_role "$scratch/state.json"
@@ -239,7 +246,6 @@ for age; do
       ;;
     *) fail "unknown version: $age" ;;
   esac
-  healthy_plan "$age"
   stuck_cluster "$age" "$grace"
   hung_read "$provider" "$grace"
 done

@@ -5,6 +5,7 @@ use std::path::Path;
 use std::sync::LazyLock;
 
 use handlebars::{Handlebars, RenderError};
+use regex::{Captures, Regex};
 
 use crate::model::{Location, Problem, Prose, prose};
 use crate::report::Report;
@@ -44,6 +45,13 @@ impl CommentTemplate {
             cause: prose!("The comment template cannot be read: {}.", error),
             next_step: prose!("Give `--template` a Handlebars file saved as UTF-8."),
         })?;
+        if let Some(line) = early_partial_call(&text) {
+            return Err(bad_template(
+                &file,
+                Some(line),
+                prose!("a partial must be defined once, and in full before it is used"),
+            ));
+        }
         let mut handlebars = super::handlebars();
         handlebars
             .register_template_string(NAME, text.trim_start_matches('\u{feff}'))
@@ -71,6 +79,24 @@ impl CommentTemplate {
             format!("## {title}\n\n{cause}\n\nThe rest is too long for a comment, and is in `report.html`.\n")
         })
     }
+}
+
+/// The line of a call that could lead in a circle, which would overflow the stack.
+fn early_partial_call(template: &str) -> Option<usize> {
+    let tags = Regex::new(r#"\{\{~?\s*(#\*\s*inline|/\s*inline|#?\s*>)\s*["']?([\w-]*)"#).expect("a valid pattern");
+    let (mut open, mut defined) = (Vec::new(), Vec::new());
+    let is_early = |tag: &Captures| {
+        let name = tag[2].to_owned();
+        match &tag[1] {
+            call if call.ends_with('>') => return !defined.contains(&name) || open.contains(&name),
+            _ if name.is_empty() => defined.extend(open.pop()),
+            _ if defined.contains(&name) => return true,
+            _ => open.push(name),
+        }
+        false
+    };
+    let start = tags.captures_iter(template).find(is_early)?.get(0)?.start();
+    Some(template[..start].matches('\n').count() + 1)
 }
 
 fn fitted(handlebars: &Handlebars, report: &Report) -> Result<Option<String>, RenderError> {

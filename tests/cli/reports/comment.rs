@@ -130,9 +130,13 @@ fn a_template_saved_on_windows_is_used_and_cannot_undo_the_escaping() {
 
 #[test]
 fn a_bad_template_is_a_problem_that_the_files_tell() {
-    for (template, place) in
-        [("one\n{{#if}", "comment.hbs:2"), ("one\n\n{{titel}}", "comment.hbs:3"), ("", "comment.hbs")]
-    {
+    let circle = "{{#*inline \"a\"}}\n{{> b}}{{/inline}}{{#*inline \"b\"}}{{> a}}{{/inline}}{{> a}}";
+    for (template, place) in [
+        (circle, "comment.hbs:2"),
+        ("one\n{{#if}", "comment.hbs:2"),
+        ("one\n\n{{titel}}", "comment.hbs:3"),
+        ("", "comment.hbs"),
+    ] {
         let outcome = with_template(template);
         assert_eq!(outcome.status, 2);
         assert!(outcome.stderr.contains(place), "{}", outcome.stderr);
