@@ -178,8 +178,8 @@ fn an_old_trace_names_the_resource_or_the_provider_that_all_wait_for() {
     };
     trace(", waiting for:", "a_b.hung").is_blocked_by(&["incomplete-plan", "stalled-call a_b.hung"]);
     let provider = trace(" is waiting for", "provider.azurerm");
-    provider.says("configuring `provider.azurerm`");
-    assert!(provider.findings.contains(&"stalled-call".to_owned()) && !provider.comment.contains("TF_LOG_CORE"));
+    provider.is_blocked_by(&["stalled-call"]).says("configuring `provider.azurerm`");
+    assert!(!provider.comment.contains("TF_LOG_CORE"));
 }
 
 #[test]

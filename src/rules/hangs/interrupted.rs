@@ -6,11 +6,11 @@ use crate::model::{
     counted, prose, spelled,
 };
 
-pub(super) fn finding(stack: &Stack, run: &Run, is_explained: bool) -> Finding {
+pub(super) fn finding(stack: &Stack, run: &Run, is_explained: bool) -> Option<Finding> {
     let in_flight: Vec<_> = stall::cut_short(run).collect();
     let is_debug_only = !run.witnesses.console && !run.witnesses.stream;
     if is_debug_only && !run.interrupted && run.stop.is_none() && in_flight.is_empty() {
-        return unknown_end(run);
+        return (!is_explained).then(|| unknown_end(run));
     }
     let mut finding = Finding::new(Rule::Interrupted, headline(run));
     finding.artifact = run.stop.as_ref().map(|stop| &stop.origin).or(in_flight.first().map(|one| &one.origin)).cloned();
@@ -42,14 +42,14 @@ pub(super) fn finding(stack: &Stack, run: &Run, is_explained: bool) -> Finding {
     if is_cut(run) {
         finding.certainty = Certainty::Unknown;
         finding.fixes.push(super::incomplete::keep_whole_log());
-        return finding;
+        return Some(finding);
     }
     add_aftermath(run, &in_flight, &mut finding);
     let is_our_doing = stack.supervision.as_ref().is_some_and(|child| child.stop.is_some());
     if (run.applying || !is_explained) && !is_our_doing {
         finding.fixes.push(prevention(run));
     }
-    finding
+    Some(finding)
 }
 
 fn unknown_end(run: &Run) -> Finding {

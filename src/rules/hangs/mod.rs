@@ -39,7 +39,7 @@ fn judge(stack: &Stack, run: &Run) -> Vec<Finding> {
         && !run.awaits_lock
         && (run.command == Command::Plan || !run.printed_plan && !run.operations.is_empty());
     if run.interrupted || is_abandoned && !is_planning {
-        findings.push(interrupted::finding(stack, run, !findings.is_empty()));
+        findings.extend(interrupted::finding(stack, run, !findings.is_empty()));
     }
     if is_abandoned && is_planning && !run.printed_plan {
         findings.extend(incomplete::of_run(stack, run, !findings.is_empty()));

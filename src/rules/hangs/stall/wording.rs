@@ -162,8 +162,8 @@ impl Stall<'_> {
         let api = service.map_or_else(|| prose!("the provider's API"), |service| prose!("the `{}` API", service));
         let mut fixes = vec![Fix::advice(match self.call.and_then(|call| call.status) {
             Some(429) => api.then(prose!(" is throttling this job. Lower `-parallelism`, or split the state.")),
-            Some(_) => prose!("Look at ").then(api).then(prose!(
-                "'s answer in the debug log. An outage, throttling, a quota or a lack of capacity is retried like this."
+            Some(_) => prose!("Read the answer from ").then(api).then(prose!(
+                " in the debug log. An outage, throttling, a quota or a lack of capacity is retried like this."
             )),
             None => prose!("Check that the runner can reach ").then(api).then(prose!(
                 ". A proxy, a firewall or a private endpoint can drop calls to one service and pass the rest."

@@ -211,7 +211,7 @@ impl DebugLog {
                 known.address == address && summary.starts_with(first_line)
             }
         });
-        if is_repeat || is_outer && summary.ends_with(" problems:") {
+        if is_repeat || is_outer && (summary.ends_with(" problems:") || summary == "1 error occurred:") {
             return;
         }
         if self.run.diagnostics.len() >= MOST_ERRORS {

@@ -141,7 +141,9 @@ impl Transcript {
         let is_refresh = !self.draft.run.applying && !self.draft.timeline.operations.is_empty();
         // All that `terraform refresh` prints at its end.
         self.draft.has_ended |= text == "Outputs:" && is_refresh && self.draft.plan_stage == PlanStage::NotBegun;
-        self.is_in_output = text.ends_with(" = <<EOT") && (self.draft.has_ended || !self.draft.has_output());
+        self.is_in_output = text.ends_with(" = <<EOT")
+            && (self.draft.has_ended
+                || self.draft.timeline.operations.is_empty() && self.draft.plan_stage == PlanStage::NotBegun);
     }
 
     fn prompt(&mut self, place: Place<'_>) {
