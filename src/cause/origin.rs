@@ -35,7 +35,12 @@ impl<'a> Origins<'a> {
         old: &str,
         new: &str,
     ) -> Option<Proof> {
-        let own = HashIndex::new(algorithm, self.evaluated(address, attribute)).prove(old, new);
+        let (mut candidates, files) = self.evaluated(address, attribute);
+        let mut own = HashIndex::new(algorithm, candidates.clone()).prove(old, new);
+        if files.len() > 1 || own.as_ref().is_none_or(|proof| proof.sameness.is_none()) {
+            self.restyle_each_file(address, attribute, &files, &mut candidates);
+            own = HashIndex::new(algorithm, candidates).prove(old, new);
+        }
         if own.as_ref().is_some_and(|proof| proof.sameness.is_some()) {
             return own;
         }
@@ -103,22 +108,21 @@ impl<'a> Origins<'a> {
         evaluator.files
     }
 
-    /// What the attribute's own expression gives, and what it would give with one of its files restyled.
-    fn evaluated(&self, address: &Address, attribute: &str) -> Vec<Candidate> {
-        let texts = |value: Option<Value>| {
-            let mut texts = Vec::new();
-            value.iter().for_each(|value| value.each_text(&mut |text| texts.push(Candidate::new(text, None))));
-            texts
-        };
+    /// The texts that the attribute's own expression gives, and the files that it reads.
+    fn evaluated(&self, address: &Address, attribute: &str) -> (Vec<Candidate>, Vec<String>) {
         let mut evaluator = self.evaluator(&|_, text| text);
-        let mut candidates = texts(evaluator.attribute(address, attribute));
-        let file = self.named_file(address, attribute);
-        candidates.iter_mut().for_each(|candidate| candidate.file = file.clone().or(evaluator.files.first().cloned()));
-        for path in evaluator.files.iter().take(MOST_PARTS) {
+        let value = evaluator.attribute(address, attribute);
+        let file = evaluator.files.first().cloned().or_else(|| self.named_file(address, attribute));
+        (texts_of(value.as_ref(), file), evaluator.files)
+    }
+
+    /// Adds what the expression would give if just one of its files had other line endings.
+    fn restyle_each_file(&self, address: &Address, attribute: &str, files: &[String], candidates: &mut [Candidate]) {
+        for path in files.iter().take(MOST_PARTS) {
             let original = self.case.files.and_then(|files| files.read(path)).unwrap_or_default();
             for form in restylings(&original).into_iter().skip(1) {
                 let restyle = |read: &str, text| if read == path { form.clone() } else { text };
-                let restyled = texts(self.evaluator(&restyle).attribute(address, attribute));
+                let restyled = texts_of(self.evaluator(&restyle).attribute(address, attribute).as_ref(), None);
                 for (candidate, restyled) in
                     candidates.iter_mut().zip(restyled).filter(|(one, other)| one.text != other.text)
                 {
@@ -126,7 +130,6 @@ impl<'a> Origins<'a> {
                 }
             }
         }
-        candidates
     }
 
     /// Every script that the plan or the source holds.
@@ -159,9 +162,14 @@ impl<'a> Origins<'a> {
     }
 }
 
+fn texts_of(value: Option<&Value>, file: Option<String>) -> Vec<Candidate> {
+    let mut texts = Vec::new();
+    value.iter().for_each(|value| value.each_text(&mut |text| texts.push(Candidate::new(text, file.clone()))));
+    texts
+}
+
 fn scripts_in(value: &Value) -> Vec<Candidate> {
-    let mut scripts = Vec::new();
-    value.each_text(&mut |text| scripts.push(Candidate::new(text, None)));
+    let mut scripts = texts_of(Some(value), None);
     scripts.retain(|script| script.text.contains(['\n', ' ']));
     scripts
 }

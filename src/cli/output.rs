@@ -1,8 +1,10 @@
 //! The options that say where and how the report is written.
 
 use std::fs::{self, File};
-use std::io;
+use std::panic::resume_unwind;
 use std::path::{Path, PathBuf};
+use std::sync::Mutex;
+use std::{io, iter, thread};
 
 use crate::model::{Location, Problem, prose};
 use crate::report::{CommentTemplate, Console, FILES, Report};
@@ -73,11 +75,18 @@ impl OutputArgs {
 /// Each file appears whole or not at all, since the job may be killed at any moment.
 fn write_folder(out: &Path, report: &Report, template: &CommentTemplate) -> io::Result<()> {
     fs::create_dir_all(out)?;
-    let draft = out.join(format!(".draft-{}", std::process::id()));
-    for (name, render) in FILES {
-        render(report, template, &mut File::create(&draft)?)
-            .and_then(|()| fs::rename(&draft, out.join(name)))
-            .inspect_err(|_| drop(fs::remove_file(&draft)))?;
-    }
-    Ok(())
+    let queue = Mutex::new(FILES.iter());
+    let work = || {
+        iter::from_fn(|| queue.lock().ok()?.next()).try_for_each(|(name, render)| {
+            let draft = out.join(format!(".{name}-{}", std::process::id()));
+            render(report, template, &mut File::create(&draft)?)
+                .and_then(|()| fs::rename(&draft, out.join(name)))
+                .inspect_err(|_| drop(fs::remove_file(&draft)))
+        })
+    };
+    // Rendering is half the time of a small plan. Without a second thread, the first writes them all.
+    thread::scope(|scope| {
+        let second = thread::Builder::new().spawn_scoped(scope, work).ok();
+        work().and(second.map_or(Ok(()), |second| second.join().unwrap_or_else(|panic| resume_unwind(panic))))
+    })
 }
