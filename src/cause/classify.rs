@@ -1,6 +1,6 @@
 //! Names the cause of one root.
 
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::Case;
 use super::edit::Edit;
@@ -11,6 +11,8 @@ use super::sameness::{self, Sameness};
 use super::shift::Shifts;
 use crate::model::{Action, Address, Cause, Certainty, Change, Reason, Tie, Value};
 
+/// Beyond this many, a data source's results are matched only against whole values.
+const MOST_RESULTS_SEARCHED: usize = 256;
 /// These only compute from the code, so a new result is an edit and not news from outside.
 const LOCAL_DATA_SOURCES: &[&str] =
     &["template_file", "cloudinit_config", "policy_document", "archive_file", "null_data_source", "local_file"];
@@ -95,7 +97,7 @@ pub(super) struct Classifier<'a> {
     pub origins: Origins<'a>,
     drift: FxHashMap<&'a Address, &'a Change>,
     /// The results of data sources, by block; plan text has only their ids.
-    lookups: FxHashMap<String, Vec<&'a str>>,
+    lookups: FxHashMap<String, FxHashSet<&'a str>>,
     lookup_ids: FxHashMap<&'a str, &'a Address>,
     /// Thousands of instances share one script.
     scripts: FxHashMap<SameEdit<'a>, Option<(Why, Certainty)>>,
@@ -139,14 +141,14 @@ impl<'a> Classifier<'a> {
         let is_lookup = |address: &Address| {
             address.is_data() && !LOCAL_DATA_SOURCES.iter().any(|kind| address.resource_type().ends_with(kind))
         };
-        let (mut lookups, mut lookup_ids) = (FxHashMap::<_, Vec<_>>::default(), FxHashMap::default());
+        let (mut lookups, mut lookup_ids) = (FxHashMap::<_, FxHashSet<_>>::default(), FxHashMap::default());
         for (address, result) in plan.data.iter().filter(|(address, _)| is_lookup(address)) {
             let texts = lookups.entry(address.block()).or_default();
-            result.each_text(&mut |text| texts.push(text));
+            result.each_text(&mut |text| _ = texts.insert(text));
             lookup_ids.extend(result.get("id").text().map(|id| (id, address)));
         }
         for (address, id) in plan.refreshed.iter().filter(|(address, _)| is_lookup(address)) {
-            lookups.entry(address.block()).or_default().push(id);
+            lookups.entry(address.block()).or_default().insert(id);
             lookup_ids.entry(id).and_modify(|known| *known = address.min(known)).or_insert(address);
         }
         let drift = plan.drift.iter().map(|entry| (&entry.address, entry)).collect();
@@ -227,17 +229,18 @@ impl<'a> Classifier<'a> {
 
     fn by_edit(&mut self, root: usize, change: &'a Change, edit: &'a Edit) -> (Why, Certainty) {
         let ingredients = self.case.resolver.attribute(&change.address, &edit.attribute);
-        if let Some(function) =
-            ingredients.unstable_function().filter(|name| edit.is_unknown() || *name == "plantimestamp")
+        if let Some((function, is_sure)) =
+            ingredients.unstable.filter(|&(name, is_sure)| edit.is_unknown() || (name == "plantimestamp" && is_sure))
         {
-            return (Why::Unstable { function: Some(function.to_owned()) }, Certainty::Proven);
+            return (
+                Why::Unstable { function: Some(function.to_owned()) },
+                if is_sure { Certainty::Proven } else { Certainty::Likely },
+            );
         }
         if edit.is_unknown() && !edit.has_known_difference() {
             return self.by_unknown_value(root, change, edit);
         }
-        if edit.after.any(&|value| matches!(value, Value::Sensitive(inner) if **inner == Value::NotShown))
-            && !edit.has_known_difference()
-        {
+        if edit.after.any(&Value::is_hidden) && !edit.has_known_difference() {
             return (Why::Unknown(Gap::Sensitive), Certainty::Unknown);
         }
         let key = (change.address.block(), edit.attribute.as_str(), &edit.before, &edit.after);
@@ -348,10 +351,15 @@ impl<'a> Classifier<'a> {
         };
         let referred = || ingredients.targets.iter().map(|target| &target.block);
         let through_gaps = depends_on.iter().filter(|_| ingredients.has_gaps);
-        if let Some(data) = referred()
-            .chain(through_gaps)
-            .find(|block| self.lookups.get(*block).is_some_and(|results| results.iter().any(is_news)))
-        {
+        if let Some(data) = referred().chain(through_gaps).find(|block| {
+            self.lookups.get(*block).is_some_and(|results| {
+                gained
+                    .iter()
+                    .filter_map(|text| results.get(text))
+                    .chain(results.iter().take(MOST_RESULTS_SEARCHED))
+                    .any(is_news)
+            })
+        }) {
             // The state shows that it used this data source at the last apply too.
             let is_sure =
                 depends_on.contains(data) && referred().any(|block| block == data) && ingredients.variables.is_empty();

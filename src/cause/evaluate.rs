@@ -2,7 +2,9 @@
 //!
 //! A result is only ever used to match something in the plan, so a wrong one proves nothing and does no harm.
 
-use hcl::edit::expr::{Expression as Syntax, FuncCall};
+use std::panic::{AssertUnwindSafe, catch_unwind};
+
+use hcl::edit::expr::{BinaryOp, BinaryOperator, Expression as Syntax, FuncCall};
 use hcl::edit::visit_mut::{self, VisitMut};
 use hcl::eval::{Context, Evaluate};
 use hcl::{Map, Value as Hcl};
@@ -89,7 +91,7 @@ impl<'e, 'a> Evaluator<'e, 'a> {
         let mut syntax = body.into_attributes().next()?.value;
         let context = context(scope);
         FileInliner { evaluator: self, context: &context }.visit_expr_mut(&mut syntax);
-        hcl::Expression::from(syntax).evaluate(&context).ok()
+        evaluate(syntax, &context)
     }
 
     /// The names that the reference starts with, and their value.
@@ -188,14 +190,29 @@ struct FileInliner<'c, 'e, 'a> {
 }
 
 impl VisitMut for FileInliner<'_, '_, '_> {
+    /// The evaluator panics on `% 0`, which an empty default of a variable can give.
+    fn visit_binary_op_mut(&mut self, operation: &mut BinaryOp) {
+        visit_mut::visit_binary_op_mut(self, operation);
+        let is_zero =
+            |divisor: &Syntax| evaluate(divisor.clone(), self.context).is_some_and(|value| value.as_f64() == Some(0.0));
+        if *operation.operator.value() == BinaryOperator::Mod && is_zero(&operation.rhs_expr) {
+            operation.rhs_expr = Syntax::null();
+        }
+    }
+
     fn visit_func_call_mut(&mut self, call: &mut FuncCall) {
         visit_mut::visit_func_call_mut(self, call);
         let takes_a_path = FILE_FUNCTIONS.contains(&call.name.name.as_str());
         let Some(argument) = call.args.get_mut(0).filter(|_| takes_a_path) else { return };
-        let path = hcl::Expression::from(argument.clone()).evaluate(self.context).ok();
+        let path = evaluate(argument.clone(), self.context);
         let text = path.and_then(|path| self.evaluator.read(path.as_str()?));
         *argument = text.map_or_else(Syntax::null, Syntax::from);
     }
+}
+
+/// A panic in the evaluator, as on `% 0` inside a loop or a template, costs only this one result.
+fn evaluate(syntax: Syntax, context: &Context) -> Option<Hcl> {
+    catch_unwind(AssertUnwindSafe(|| hcl::Expression::from(syntax).evaluate(context).ok())).ok()?
 }
 
 fn declare(scope: &mut Map<String, Hcl>, path: &[&str], value: Hcl) {

@@ -43,17 +43,20 @@ macro_rules! function {
     };
 }
 
-/// `base64gzip` is not here: another gzip gives other bytes.
 pub(super) fn context(variables: Map<String, Value>) -> Context<'static> {
+    let mut context = template_context(variables);
+    let render = function!(|all| text(all, 0)?
+        .parse::<hcl::Template>()
+        .ok()?
+        .evaluate(&template_context(all.get(1)?.as_object()?.clone()))
+        .ok()?);
+    context.declare_func("templatefile", render);
+    context
+}
+
+/// A template cannot render another, which could be itself. `base64gzip` is not here: another gzip gives other bytes.
+fn template_context(variables: Map<String, Value>) -> Context<'static> {
     let functions = [
-        (
-            "templatefile",
-            function!(|all| text(all, 0)?
-                .parse::<hcl::Template>()
-                .ok()?
-                .evaluate(&context(all.get(1)?.as_object()?.clone()))
-                .ok()?),
-        ),
         ("filebase64", function!(|all| BASE64_STANDARD.encode(text(all, 0)?))),
         ("base64encode", function!(|all| BASE64_STANDARD.encode(text(all, 0)?))),
         ("chomp", function!(|all| text(all, 0)?.trim_end_matches(['\r', '\n']))),

@@ -39,6 +39,7 @@ struct Case<'a> {
     resolver: Resolver<'a>,
     vanished: FxHashSet<&'a Address>,
     renames: Renames,
+    is_destroy_plan: bool,
 }
 
 pub(crate) fn explain(plan: &Plan, files: Option<&dyn SourceFiles>, holds_data: &dyn Fn(&Address) -> bool) -> Causes {
@@ -52,6 +53,9 @@ pub(crate) fn explain(plan: &Plan, files: Option<&dyn SourceFiles>, holds_data: 
         resolver: Resolver::new(&plan.code),
         vanished: plan.vanished(),
         renames: Renames::find(plan),
+        // Any other deletion comes with a reason.
+        is_destroy_plan: plan.existing.is_none_or(|existing| existing <= plan.changes.len())
+            && plan.managed_changes().all(|change| change.action == Action::Delete && change.reason.is_none()),
     };
     let links = link::link(&case);
     let shifts = shift::Shifts::find(&case, &links);

@@ -7,11 +7,14 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::model::{Address, Block, Code, Expression, Location, Step, Value, join_address, module_calls, steps};
 
+const UNSTABLE_FUNCTIONS: &[&str] = &["timestamp", "plantimestamp", "uuid", "bcrypt"];
+
 /// Everything that goes into a value.
 #[derive(Debug, Default)]
 pub(super) struct Ingredients<'a> {
     pub targets: Vec<Target>,
-    pub functions: Vec<&'a str>,
+    /// A function that gives another result on every run, and whether it surely goes into this value.
+    pub unstable: Option<(&'a str, bool)>,
     pub constants: Vec<&'a Value>,
     pub heredocs: Vec<&'a Location>,
     /// Variables of the root module.
@@ -73,7 +76,12 @@ impl<'a> Resolver<'a> {
             if !seen.insert(std::ptr::from_ref(lead.expression)) {
                 continue;
             }
-            found.functions.extend(lead.expression.functions.iter().map(String::as_str));
+            let unstable = lead.expression.functions.iter().find(|name| UNSTABLE_FUNCTIONS.contains(&name.as_str()));
+            found.unstable = found
+                .unstable
+                .filter(|&(_, is_sure)| is_sure)
+                .or(unstable.map(|name| (name.as_str(), !lead.is_approximate)))
+                .or(found.unstable);
             let has_heredoc = lead.expression.text.as_ref().is_some_and(|text| text.contains("<<"));
             found.heredocs.extend(lead.expression.location.as_ref().filter(|_| has_heredoc));
             found.constants.extend(&lead.expression.constants);
@@ -141,12 +149,5 @@ impl<'a> Resolver<'a> {
             }
         }
         Some(())
-    }
-}
-
-impl Ingredients<'_> {
-    /// The function that gives another result on every run.
-    pub fn unstable_function(&self) -> Option<&str> {
-        self.functions.iter().copied().find(|name| ["timestamp", "plantimestamp", "uuid", "bcrypt"].contains(name))
     }
 }

@@ -23,7 +23,7 @@ enum Test {
 pub(super) struct Renames {
     new_of: FxHashMap<usize, usize>,
     old_of: FxHashMap<usize, usize>,
-    /// Pairs that agree on a name, which no second object can have.
+    /// Pairs that agree on a name, which no second object can have, and on every other plain value.
     by_name: FxHashSet<usize>,
     /// Types with a creation that no deletion was paired with.
     types_added: FxHashSet<String>,
@@ -100,7 +100,8 @@ impl Renames {
                     .position(|&old| plan.changes[old].address.resource() == change.address.resource());
                 let Some(old) = twins.remove(namesake.unwrap_or(0)) else { continue };
                 self.pair(old, new);
-                self.by_name.extend(shape.iter().any(|name| is_name(name)).then_some(old));
+                self.by_name
+                    .extend((test != Test::WithoutLabels && shape.iter().any(|name| is_name(name))).then_some(old));
             }
         }
     }

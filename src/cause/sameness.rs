@@ -72,8 +72,10 @@ fn values(before: &Value, after: &Value, layers: usize) -> Option<Sameness> {
             greatest(old.iter().zip(new), layers).or_else(|| is_reordered().then_some(Sameness::Order))
         }
         (before, after) => {
+            // The old SDK's `false` and `0` for "not set" are no part of a document.
+            let is_blank = if layers == MOST_LAYERS { is_unset } else { Value::is_empty };
             let is_same =
-                before == after || (before.is_empty() && is_unset(after)) || (after.is_empty() && is_unset(before));
+                before == after || (before.is_empty() && is_blank(after)) || (after.is_empty() && is_blank(before));
             is_same.then_some(Sameness::Identical)
         }
     }
@@ -101,7 +103,7 @@ fn texts(before: &str, after: &str, layers: usize) -> Option<Sameness> {
     if old == new {
         return Some(Sameness::ByteOrderMark { was_there: before.len() > after.len() });
     }
-    if let Some((old, new)) = parse_json(old).zip(parse_json(new)) {
+    if let Some((old, new)) = Value::of_document(old).zip(Value::of_document(new)) {
         return values(&old, &new, deeper)
             .map(|inner| if inner == Sameness::Identical { Sameness::Json } else { inner });
     }
@@ -118,10 +120,6 @@ fn sorted_items(text: &str) -> Vec<&str> {
     let mut items: Vec<_> = text.split(',').map(str::trim).collect();
     items.sort_unstable();
     items
-}
-
-fn parse_json(text: &str) -> Option<Value> {
-    text.trim_start().starts_with(['{', '[']).then(|| serde_json::from_str(text).ok())?
 }
 
 /// The text inside base64, with or without gzip.
@@ -156,6 +154,7 @@ mod tests {
             ("/resourceGroups/A", "/resourcegroups/a", Some(Sameness::LetterCase)),
             ("a\nb\n", "a\r\nb\r\nc\r\n", None),
             ("rm -rf /tmp/a", "rm -rf / tmp/a", None),
+            (r#"{"a":1}"#, r#"{"a":1,"encrypt":false}"#, None),
             (r#"{"a":true}"#, r#"{"a":false}"#, None),
         ];
         for (before, after, expected) in cases {

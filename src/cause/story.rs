@@ -81,7 +81,6 @@ fn group(case: &Case, explained: Vec<Explained>) -> Vec<Vec<Explained>> {
             .into_iter()
             .for_each(|words| _ = swappers.entry(words).or_default().insert(address(root).resource()));
     }
-    let is_destroy_plan = is_destroy_plan(case);
     let mut positions: FxHashMap<(Why, Certainty, String), usize> = FxHashMap::default();
     let mut groups: Vec<Vec<Explained>> = Vec::new();
     for root in explained {
@@ -99,7 +98,7 @@ fn group(case: &Case, explained: Vec<Explained>) -> Vec<Vec<Explained>> {
             (Why::Vanished | Why::Tainted | Why::Requested | Why::Renamed | Why::Shifted { .. } | Why::Deposed, _) => {
                 String::new()
             }
-            (Why::Removed, _) if is_destroy_plan => String::new(),
+            (Why::Removed, _) if case.is_destroy_plan => String::new(),
             (Why::Removed, _) => without_keys(address(&root).module_prefixes().nth(1).unwrap_or_default()),
             (Why::DeferredRead, _) => address(&root).block(),
             _ if root.attributes.is_empty() => String::new(),
@@ -110,13 +109,6 @@ fn group(case: &Case, explained: Vec<Explained>) -> Vec<Vec<Explained>> {
         groups[at].push(root);
     }
     groups
-}
-
-pub(super) fn is_destroy_plan(case: &Case) -> bool {
-    let plan = case.plan;
-    let is_unexplained_deletion = |change: &Change| change.action == Action::Delete && change.reason.is_none();
-    plan.existing.is_none_or(|existing| existing <= plan.changes.len())
-        && plan.managed_changes().all(is_unexplained_deletion)
 }
 
 /// For `acme-prod-db` to `acme-live-db`: `prod` and `live`. Only to group by, never to show: it is part of a value.

@@ -3,7 +3,7 @@
 use super::classify::{Explained, Gap, Hashed, Why};
 use super::edit::Edit;
 use super::sameness::Sameness;
-use super::story::{Group, is_destroy_plan};
+use super::story::Group;
 use super::tree;
 use crate::model::{Action, Certainty, Prose, Reason, Value, counted, holds_secret, prose, without_keys};
 
@@ -38,8 +38,10 @@ pub(super) fn describe(group: &Group) -> (Prose, Vec<Prose>) {
             }],
         ),
         Why::Vanished => (
-            subject(group)
-                .then(prose!(" {} deleted outside Terraform, and will be created again.", verb(group, "was", "were"))),
+            subject(group).then(prose!(
+                " {} deleted outside Terraform, and the re-creation replaces what depends on the old object.",
+                verb(group, "was", "were")
+            )),
             vec![prose!(
                 "the state has {}, but the refresh did not find {}.",
                 verb(group, "it", "them"),
@@ -148,9 +150,16 @@ fn same(group: &Group, sameness: Sameness, file: Option<&str>, hashed: Option<Ha
         (_, Sameness::LetterCase) if let Some(values) = old_and_new(group) => values,
         _ => prose!("the old and new `{}` are equal apart from that.", group.attribute()),
     };
-    let is_all = group.first().certainty == Certainty::Proven && sameness < Sameness::Spacing;
+    let is_all = group.first().certainty == Certainty::Proven
+        && sameness < Sameness::Spacing
+        && group.edit().is_some_and(|edit| edit.lost_texts().len() == 1);
     let headline = script(group, file).then(difference);
-    (if is_all { headline.then(prose!(" Nothing else in it changed.")) } else { headline }, vec![proof])
+    let may_matter = matches!(sameness, Sameness::Spacing | Sameness::Order | Sameness::LetterCase);
+    let caveat = may_matter.then(|| prose!("The plan cannot show whether that matters to what reads the value."));
+    (
+        if is_all { headline.then(prose!(" Nothing else in it changed.")) } else { headline },
+        [proof].into_iter().chain(caveat).collect(),
+    )
 }
 
 fn short_hash(hashes: &[&str]) -> Prose {
@@ -186,9 +195,9 @@ fn renamed(group: &Group) -> (Prose, Vec<Prose>) {
         count => prose!("{} resources have new addresses, and without `moved` blocks they are destroyed and created again. For one, ", count).then(example).then(prose!(".")),
     };
     let proof = match group.first().certainty {
-        Certainty::Proven => prose!("what is destroyed and what is created have the same type, name and settings."),
+        Certainty::Proven => prose!("what is destroyed and what is created have the same type, name and plain values."),
         _ => prose!(
-            "what is destroyed and what is created have the same type and known settings, but no name to tell them by."
+            "what is destroyed and what is created have the same type, and agree on their name or on all that is known of them."
         ),
     };
     (headline, vec![proof])
@@ -225,7 +234,7 @@ fn shifted(group: &Group, family: usize) -> (Prose, Vec<Prose>) {
 }
 
 fn removed(group: &Group) -> (Prose, Vec<Prose>) {
-    if group.roots.len() > 1 && is_destroy_plan(group.case) {
+    if group.roots.len() > 1 && group.case.is_destroy_plan {
         return (
             prose!(
                 "This plan destroys {} and does nothing else, as a destroy plan does.",
@@ -235,10 +244,20 @@ fn removed(group: &Group) -> (Prose, Vec<Prose>) {
         );
     }
     let module = group.change().address.module_prefixes().nth(1).map(without_keys).filter(|_| group.roots.len() > 1);
-    let headline = match module {
-        Some(module) => prose!("{} of `{}` are no longer in the code.", counted(group.roots.len(), "resource"), module),
-        None => subject(group).then(prose!(" {} no longer in the code.", verb(group, "is", "are"))),
+    let lost_its_key = |root: &Explained| {
+        let change = &group.case.plan.changes[root.change];
+        let says_so = matches!(&change.reason, Some(Reason::Other(reason)) if ["count", "each", "repetition"].iter().any(|word| reason.split([' ', '_']).any(|own| own == *word)));
+        says_so || group.case.plan.code.block(&change.address).is_some()
     };
+    let place = if group.roots.iter().all(lost_its_key) {
+        "among the instances of `count` or `for_each`"
+    } else {
+        "asked for by the code"
+    };
+    let gone = Prose::from_backticks(&format!(" {} no longer {place}.", verb(group, "is", "are")));
+    let headline = module
+        .map_or_else(|| subject(group), |module| prose!("{} of `{}`", counted(group.roots.len(), "resource"), module))
+        .then(gone);
     let doubt = prose!(
         "the plan also creates resources of the same type, with other settings. If those are these, renamed and edited, add `moved` blocks."
     );

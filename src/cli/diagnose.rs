@@ -29,11 +29,7 @@ pub(super) fn diagnose(mut stack: Stack, tree: Option<&SourceTree>, settings: &S
     if let Some(plan) = &mut stack.plan {
         plan.code.overlay(source.code.clone());
         plan.secrets.extend(&source.secrets);
-        if !plan.forms.json && !plan.refresh_only && plan.counts().update > 0 && !stack.applied {
-            stack.notices.push(prose!(
-                "Only the plan's text was given, and it hides most drift. Its JSON (`terraform show -json`) shows all."
-            ));
-        }
+        stack.notices.extend(rules::plan_notices(plan, stack.applied));
     }
     let files = tree.map(|tree| tree as &dyn SourceFiles);
     let causes = stack

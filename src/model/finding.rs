@@ -112,6 +112,10 @@ impl Fix {
         Self { advice, snippet: None }
     }
 
+    pub fn ignore_changes(advice: Prose, attributes: &[&str]) -> Self {
+        Self::paste(advice, "hcl", format!("lifecycle {{\n  ignore_changes = [{}]\n}}", attributes.join(", ")))
+    }
+
     pub fn paste(advice: Prose, language: &str, text: String) -> Self {
         Self { advice, snippet: Some(Snippet { language: language.to_owned(), text }) }
     }

@@ -42,6 +42,13 @@ impl Prose {
         Self(spans)
     }
 
+    /// For a library's or the team's own message, in which backticks mark code.
+    pub fn from_backticks(text: &str) -> Self {
+        let span =
+            |(at, part): (usize, &str)| if at % 2 == 0 { Span::Words(part.into()) } else { Span::Code(part.into()) };
+        Self(text.split('`').enumerate().map(span).collect())
+    }
+
     /// Appends `more` with nothing in between.
     #[must_use]
     pub fn then(mut self, more: Self) -> Self {

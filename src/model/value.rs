@@ -5,6 +5,9 @@ use std::fmt;
 
 use serde::de::{Deserialize, Deserializer, MapAccess, SeqAccess, Visitor};
 
+/// Blocks of one kind hide the same attributes, so a few show all that there is.
+const MOST_MARKED_ITEMS: usize = 16;
+
 #[derive(Clone, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub(crate) enum Value {
     #[default]
@@ -24,6 +27,11 @@ pub(crate) enum Value {
 }
 
 impl Value {
+    /// The JSON object or array in a string, such as a policy or container definitions.
+    pub fn of_document(text: &str) -> Option<Self> {
+        text.trim_start().starts_with(['{', '[']).then(|| serde_json::from_str(text).ok())?
+    }
+
     /// The value under its sensitive mark, if it has one. For classifying, never for showing.
     pub fn unmarked(&self) -> &Self {
         match self {
@@ -64,6 +72,11 @@ impl Value {
                 Self::Sensitive(inner) => inner.any(test),
                 _ => false,
             }
+    }
+
+    /// Plan text's `(sensitive value)`, which says nothing of what is inside.
+    pub fn is_hidden(&self) -> bool {
+        matches!(self, Self::Sensitive(inner) if **inner == Self::NotShown)
     }
 
     pub fn has_unknown(&self) -> bool {
@@ -190,13 +203,19 @@ impl Value {
         }
     }
 
-    /// Marks the attributes that `shown`, another rendering of this object, hides whole.
+    /// Marks the parts that `shown`, another rendering of this value, hides.
     pub fn copy_sensitive_marks(&mut self, shown: &Self) {
-        let Self::Map(members) = self else { return };
-        for (name, member) in members {
-            if matches!(shown.get(name), Self::Sensitive(_)) && !member.has_sensitive() {
-                member.mark_sensitive(&Self::Bool(true));
+        match self {
+            _ if !shown.has_sensitive() => {}
+            Self::Map(members) if matches!(shown, Self::Map(_)) => {
+                members.iter_mut().for_each(|(name, member)| member.copy_sensitive_marks(shown.get(name)));
             }
+            // Text leaves unchanged items out, so its marks may belong to any item.
+            Self::List(items) if matches!(shown, Self::List(_)) => {
+                let marked = shown.items().iter().filter(|item| item.has_sensitive()).take(MOST_MARKED_ITEMS);
+                marked.for_each(|shown| items.iter_mut().for_each(|item| item.copy_sensitive_marks(shown)));
+            }
+            whole => whole.mark_sensitive(&Self::Bool(true)),
         }
     }
 

@@ -70,7 +70,7 @@ impl Report {
         let line = view::report_title(self).then(cause.map(|cause| prose!(". ").then(cause)).unwrap_or_default());
         // Jenkins may be set to read a build's description as HTML.
         let line = Markup::Plain.prose(&line).replace('`', "").replace('<', "‹").replace('>', "›");
-        view::shortened(&line, LONGEST_SUMMARY)
+        shortened(&line, LONGEST_SUMMARY)
     }
 
     /// No stack changes anything, and there is no finding or problem.
@@ -95,4 +95,12 @@ fn fair_shares(sizes: &[usize], mut total: usize) -> Vec<usize> {
         total = total.saturating_sub(wanting.len());
     }
     shares
+}
+
+/// At most `characters` long, ending in `…` if anything was cut.
+fn shortened(text: &str, characters: usize) -> String {
+    match text.chars().nth(characters) {
+        None => text.to_owned(),
+        Some(_) => text.chars().take(characters.saturating_sub(1)).chain(['…']).collect(),
+    }
 }

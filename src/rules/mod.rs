@@ -6,7 +6,7 @@ mod plans;
 mod settings;
 mod supervised;
 
-pub(crate) use plans::holds_data;
+pub(crate) use plans::{holds_data, notices as plan_notices};
 pub(crate) use settings::*;
 
 use crate::model::{Diagnosis, Finding};

@@ -33,7 +33,10 @@ fn knows_the_objects_of(plan: &Plan, other: &Plan) -> bool {
     }
     if plan.forms.json && other.forms.json {
         let object = |unchanged: &Unchanged| (unchanged.address.clone(), unchanged.value());
+        let values = |change: &Change| (change.address.clone(), change.before.clone(), change.after.clone());
+        let entries = |plan: &'_ Plan| plan.changes.iter().chain(&plan.drift).map(values).collect::<Vec<_>>();
         return plan.variables == other.variables
+            && entries(plan) == entries(other)
             && plan.unchanged.iter().map(object).eq(other.unchanged.iter().map(object));
     }
     // A refresh can change an id, so one that agrees is enough.

@@ -327,6 +327,60 @@ fn source_outside_the_repository_is_not_read() {
 }
 
 #[test]
+fn source_that_cannot_be_evaluated_costs_only_the_proof() {
+    let sources = [
+        "variable \"z\" { default = [] }\nresource \"a_b\" \"c\" { user_data = 5 % length(var.z) }\nlocals { odd = 1 % 0 }\n",
+        "resource \"a_b\" \"c\" { user_data = templatefile(\"self.tpl\", { own = file(\"self.tpl\") }) }\n",
+        "module \"a\" { source = \"./\" }\nmodule \"b\" { source = \"./\" }\n",
+        "resource \"a_b\" {{{",
+    ];
+    for source in sources {
+        let plan = plan_of([replaced("a_b.c", "id-1", "user_data", json!("a".repeat(40)), json!("b".repeat(40)))]);
+        let workspace = Workspace::new();
+        workspace
+            .write("plan.json", plan.to_string())
+            .write("main.tf", source)
+            .write("self.tpl", "${templatefile(own, { own = own })}");
+        let outcome = workspace.check(&["plan.json"]);
+        assert_eq!(roots(&outcome), ["a_b.c unknown"], "{source}");
+        assert!(!outcome.stderr.contains("panicked"), "{}", outcome.stderr);
+    }
+}
+
+#[test]
+fn two_plans_with_the_same_actions_and_other_values_stay_apart() {
+    let size = |size: u8| json!({"id": "shared", "size": size});
+    let calm = plan_of([acted_on("a_b.c", "update", size(1), size(2))]);
+    let mut drifted = plan_of([acted_on("a_b.c", "update", size(3), size(2))]);
+    drifted["resource_drift"] = json!([acted_on("a_b.c", "update", size(2), size(3))]);
+    let outcome =
+        Workspace::new().write("dev.json", calm.to_string()).write("prod.json", drifted.to_string()).check(&["."]);
+    assert_eq!((outcome.status, outcome.rules()), (1, vec!["drift".to_owned()]));
+}
+
+#[test]
+fn a_newer_format_is_refused_and_a_new_action_is_named() {
+    assert_eq!(judge(&json!({"format_version": "2.0", "planned_values": {}})).status, 2);
+    let outcome = judge(&plan_of([acted_on("a_b.c", "shred", json!({}), json!(null))]));
+    assert!(outcome.stdout.contains("No rule knows the action `shred`"), "{}", outcome.stdout);
+}
+
+#[test]
+fn a_secret_is_known_from_an_unchanged_resource_and_from_the_one_that_follows_it() {
+    let mut database = acted_on("a_db.main", "no-op", json!({"password": "Kept-Xy77-pass"}), json!({}));
+    database["change"]["before_sensitive"] = json!({});
+    let mut plan = plan_of([
+        database,
+        replaced("a_b.copy", "id-1", "note", json!("none"), json!("uses Kept-Xy77-pass")),
+        replaced("a_b.rotated", "id-2", "header", json!("Key OldHunterXy77"), json!("Key NewHunterZq42")),
+    ]);
+    plan["variables"] = json!({"pin": {"value": "NewHunterZq42"}});
+    plan["configuration"] = json!({"root_module": {"variables": {"pin": {"sensitive": true}}}});
+    let report = judge(&plan).file("report.json");
+    assert!(report.contains("uses (sensitive)") && !report.contains("Xy77") && !report.contains("Zq42"), "{report}");
+}
+
+#[test]
 fn compare_names_the_cause_that_only_one_plan_has() {
     let (clean, broken) = (fixture("plans/line-endings-clean.json"), project_file("examples/line-endings/plan.json"));
     let workspace = Workspace::new();

@@ -6,7 +6,7 @@ pub(super) use moved::Survivors;
 
 use super::classify::{Gap, Why};
 use super::sameness::Sameness;
-use super::story::{Group, is_destroy_plan};
+use super::story::Group;
 use crate::model::{Action, Expression, Fix, Location, Prose, module_calls, prose, shell_word};
 
 /// Commands beyond this many are left for the reader to repeat.
@@ -41,9 +41,6 @@ pub(super) fn offer(group: &Group, survivors: &Survivors) -> Vec<Fix> {
             )),
             keep_ignoring(),
         ],
-        Why::Vanished => vec![Fix::advice(prose!(
-            "If it should exist, applying restores it and updates what uses it. If it was deleted on purpose, take it out of the code."
-        ))],
         Why::UndoesDrift => vec![
             Fix::advice(prose!(
                 "To keep what exists, give `{}` the value found outside in the code.",
@@ -67,7 +64,7 @@ pub(super) fn offer(group: &Group, survivors: &Survivors) -> Vec<Fix> {
         ))],
         Why::Renamed => vec![moved::for_renames(group, survivors)],
         Why::Shifted { family } => moved::for_shift(group, &group.shifts.families[*family]),
-        Why::Removed if is_destroy_plan(group.case) && group.roots.len() > 1 => {
+        Why::Removed if group.case.is_destroy_plan && group.roots.len() > 1 => {
             vec![Fix::advice(prose!(
                 "For a job that is meant to tear this down, pass `--allow mass-destruction --allow stateful-destroy`."
             ))]
@@ -139,7 +136,7 @@ fn ignore_changes(group: &Group, advice: Prose) -> Fix {
     resources.sort_unstable();
     resources.dedup();
     let advice = advice.then(prose!(" to ")).then(Prose::list(resources, 3)).then(prose!(":"));
-    Fix::paste(advice, "hcl", format!("lifecycle {{\n  ignore_changes = [{}]\n}}", attributes.join(", ")))
+    Fix::ignore_changes(advice, &attributes)
 }
 
 fn drop_depends_on(group: &Group) -> Fix {

@@ -193,7 +193,7 @@ pub(super) fn for_removal(group: &Group, survivors: &Survivors) -> Fix {
             .map(str::to_owned)
     };
     let advice =
-        prose!("If it should go on existing, restore it in the code. To stop managing it without destroying it");
+        prose!("If it should go on existing, bring it back in the code. To stop managing it without destroying it");
     match group.addresses().map(whole_block).collect::<Option<BTreeSet<String>>>() {
         Some(blocks) => {
             let blocks = blocks

@@ -158,7 +158,7 @@ impl<'a> Guesser<'_, 'a> {
         let elsewhere = || {
             self.reads
                 .keys()
-                .min()
+                .next()
                 .filter(|_| self.reads.len() == 1 && !self.is_shared(edit))
                 .and_then(|module| reads_in(module))
         };

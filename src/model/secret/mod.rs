@@ -57,6 +57,24 @@ impl Secrets {
         }
     }
 
+    /// Where a known secret takes the place of another text, that text was the secret before it.
+    pub fn gather_predecessors(&mut self, before: &Value, after: &Value) {
+        match (before.unmarked(), after.unmarked()) {
+            (Value::Text(old), Value::Text(new)) if old != new => {
+                let words = |text| str::split(text, |c: char| c.is_whitespace() || "\"'=:@,;".contains(c));
+                for (old, new) in [(old.as_str(), new.as_str())].into_iter().chain(words(old).zip(words(new))) {
+                    if old != new && self.texts.contains(new) {
+                        self.keep(old);
+                    }
+                }
+            }
+            (Value::Map(_), _) => {
+                before.members().for_each(|(name, old)| self.gather_predecessors(old, after.get(name)))
+            }
+            _ => before.items().iter().zip(after.items()).for_each(|(old, new)| self.gather_predecessors(old, new)),
+        }
+    }
+
     pub fn extend(&mut self, other: &Self) {
         self.texts.extend(other.texts.iter().cloned());
     }
@@ -89,10 +107,8 @@ impl Secrets {
 
     /// A string may be a JSON document, a script, or either of them in base64.
     fn gather_inside(&mut self, text: &str, secrecy: Secrecy) {
-        if text.trim_start().starts_with(['{', '['])
-            && let Ok(json) = serde_json::from_str::<serde_json::Value>(text)
-        {
-            self.gather("", &json.into(), secrecy);
+        if let Some(document) = Value::of_document(text) {
+            self.gather("", &document, secrecy);
         } else if let Some(decoded) = base64_bytes(text).and_then(unpacked_text) {
             if secrecy != Secrecy::Open {
                 self.keep(&decoded);

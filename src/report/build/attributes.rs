@@ -31,8 +31,7 @@ pub(super) fn compare(
     }
     // Plan text shows a hidden value as the same on both sides. If nothing else differs, it is what changes.
     if comparison.found.is_empty() && change.action == Action::Update {
-        let is_hidden = |value: &Value| matches!(value, Value::Sensitive(inner) if **inner == Value::NotShown);
-        for (name, value) in after.members().filter(|(_, value)| is_hidden(value)) {
+        for (name, value) in after.members().filter(|(_, value)| value.is_hidden()) {
             comparison.add(&[name.to_owned()], || (shown(value), shown(value)));
         }
     }
@@ -82,7 +81,7 @@ impl Comparison<'_> {
     }
 
     fn walk_texts(&mut self, path: &mut Vec<String>, old: &str, new: &str) {
-        match document(old).zip(document(new)) {
+        match Value::of_document(old).zip(Value::of_document(new)) {
             Some((old, new)) if old == new => {
                 self.add(path, || ("(JSON)".to_owned(), "(the same JSON, written differently)".to_owned()));
             }
@@ -164,10 +163,4 @@ fn paired<'a>(gone: Vec<Item<'a>>, come: Vec<Item<'a>>) -> Vec<[Option<Item<'a>>
     let mut pairs: Vec<_> = come.into_iter().map(pair).collect();
     pairs.extend(gone.into_iter().map(|old| [Some(old), None]));
     pairs
-}
-
-/// JSON in a string, such as a policy or container definitions.
-fn document(text: &str) -> Option<Value> {
-    let json = text.trim_start().starts_with(['{', '[']).then_some(text)?;
-    serde_json::from_str::<serde_json::Value>(json).ok().map(Value::from)
 }

@@ -57,10 +57,12 @@ fn has_two_sides(action: &Action) -> bool {
 }
 
 fn remarks(change: &model::Change) -> impl Iterator<Item = String> {
-    let reason = match change.reason {
+    let reason = match &change.reason {
         Some(Reason::Tainted) => Some("tainted"),
         Some(Reason::Requested) => Some("requested with -replace"),
         Some(Reason::Triggered) => Some("replace_triggered_by"),
+        // A deletion's reason is told as its cause.
+        Some(Reason::Other(reason)) if change.action != Action::Delete => Some(reason.as_str()),
         _ => None,
     };
     [

@@ -12,6 +12,7 @@ use regex::Regex;
 use rustc_hash::FxHashSet;
 use serde::{Deserialize, Deserializer, Serialize};
 
+use super::shortened;
 use crate::model::{Secrecy, Secrets, Stack, Value, credentials_in, unpacked_text};
 use known::Known;
 
@@ -148,10 +149,7 @@ impl Redacted {
     /// At most `characters` long, ending in `…` if anything was cut.
     #[must_use]
     pub fn cut(self, characters: usize) -> Self {
-        if self.0.chars().nth(characters).is_none() {
-            return self;
-        }
-        Self(self.0.chars().take(characters.saturating_sub(1)).chain(['…']).collect())
+        Self(shortened(&self.0, characters))
     }
 }
 

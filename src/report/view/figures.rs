@@ -1,6 +1,8 @@
 //! The cascade, the timeline and the list of changes, as lines of text.
 
-use crate::model::counted;
+use std::time::Duration;
+
+use crate::model::{counted, spelled};
 use crate::report::document::{Branch, Change, Operation, OperationState, Timeline};
 use crate::report::fair_shares;
 use crate::report::markup::visible;
@@ -101,11 +103,7 @@ pub(super) fn elapsed(operation: &Operation) -> String {
 
 /// As Terraform writes it.
 pub(super) fn duration(seconds: u64) -> String {
-    match (seconds / 3600, seconds / 60 % 60, seconds % 60) {
-        (0, 0, seconds) => format!("{seconds}s"),
-        (0, minutes, seconds) => format!("{minutes}m{seconds}s"),
-        (hours, minutes, seconds) => format!("{hours}h{minutes}m{seconds}s"),
-    }
+    spelled(Duration::from_secs(seconds))
 }
 
 /// At most `most` of the changes, from as many blocks as possible, with Terraform's symbols.

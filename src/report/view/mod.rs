@@ -19,6 +19,7 @@ pub(super) use titles::{first_cause, report_title};
 use super::document::{Report, Stack, Verdict};
 use super::markup::Markup;
 use super::sentence::Sentence;
+use super::shortened;
 use super::{Redacted, fair_shares};
 use crate::model::{Prose, Span, counted, prose};
 
@@ -192,11 +193,4 @@ pub(super) fn shortened_prose(prose: &Prose, mut characters: usize) -> Prose {
         Some(if matches!(span, Span::Words(_)) { Span::Words(kept) } else { Span::Code(kept) })
     });
     Prose(spans.collect())
-}
-
-pub(super) fn shortened(text: &str, characters: usize) -> String {
-    match text.chars().nth(characters) {
-        None => text.to_owned(),
-        Some(_) => text.chars().take(characters.saturating_sub(1)).chain(['…']).collect(),
-    }
 }

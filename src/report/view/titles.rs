@@ -123,7 +123,7 @@ pub(super) fn work(stack: &Stack) -> String {
     let parts: Vec<_> = counts.into_iter().filter(|(count, _)| *count > 0).map(tense).collect();
     match &stack.timeline {
         _ if !parts.is_empty() => parts.join(", "),
-        _ if others > 0 => format!("{} to move, import, read or forget", others),
+        _ if others > 0 => format!("{} of other kinds, such as moves and imports", counted(others, "change")),
         _ if stack.outputs_changed > 0 => format!("changes to {} only", counted(stack.outputs_changed, "output")),
         Some(timeline) if !stack.planned => format!("{} finished", counted(timeline.finished, "operation")),
         _ if stack.planned => "no changes".to_owned(),

@@ -5,7 +5,9 @@ use std::collections::BTreeMap;
 use rustc_hash::FxHashMap;
 
 use super::{finding_about, types};
-use crate::model::{Action, Address, Causes, Change, Finding, Location, Plan, Prose, Rule, Story, counted, prose};
+use crate::model::{
+    Action, Address, Cause, Causes, Change, Finding, Location, Plan, Prose, Rule, Story, counted, prose,
+};
 use crate::rules::{Settings, Threshold};
 
 pub(super) fn check(plan: &Plan, causes: &Causes, settings: &Settings) -> Vec<Finding> {
@@ -89,9 +91,14 @@ fn needless(plan: &Plan, story: &Story, by_address: &FxHashMap<&Address, &Change
     let roots: Vec<&Change> = story.roots.iter().filter_map(|root| by_address.get(&root.address).copied()).collect();
     let attributes = Prose::list(story.roots.iter().take(1).flat_map(|root| &root.attributes), 3);
     let count = story.replacements.max(1);
-    let headline = prose!("{} {} replaced although ", counted(count, "resource"), is_or_are(count))
+    let form = match story.cause {
+        Cause::LineEndings => "line endings",
+        Cause::Whitespace => "white space",
+        _ => "layout, order or letter case",
+    };
+    let headline = prose!("{} {} replaced only for the {} of ", counted(count, "resource"), is_or_are(count), form)
         .then(attributes)
-        .then(prose!(" means the same as before."));
+        .then(prose!("."));
     Finding {
         certainty: story.certainty,
         source: source_of(story),

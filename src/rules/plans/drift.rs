@@ -62,8 +62,7 @@ fn collect<'a>(
     planned: Option<(&'a Value, &'a Value)>,
     into: &mut Vec<Difference<'a>>,
 ) {
-    let is_hidden = |value: &Value| matches!(value, Value::Sensitive(inner) if **inner == Value::NotShown);
-    let both_hidden = |before, after| is_hidden(before) && is_hidden(after);
+    let both_hidden = |before: &Value, after: &Value| before.is_hidden() && after.is_hidden();
     if recorded.normalized() == found.normalized() && !both_hidden(recorded, found) {
         return;
     }
@@ -98,8 +97,7 @@ fn reverses(recorded: &Value, found: &Value, before: &Value, after: &Value) -> b
         return false;
     }
     if recorded.items().is_empty() && found.items().is_empty() {
-        // A value that the provider has only now begun to record, and that the code sets, was changed by no one.
-        return !recorded.is_empty() || after.is_empty();
+        return true;
     }
     let (added, removed) = (only_in(found, recorded), only_in(recorded, found));
     // Text hides different unchanged parts of an edited item in each place, so edited items cannot be matched up.
@@ -172,10 +170,9 @@ fn finding(plan: &Plan, entry: &Change, change: Option<&Change>, differences: &[
             Fix::advice(prose!(
                 "To keep the outside change, put it in the code. To undo it, apply a normal plan, with `--allow drift`."
             )),
-            Fix::paste(
+            Fix::ignore_changes(
                 prose!("Or, if something else manages {}, add this to `{}`:", pronoun, entry.address.resource()),
-                "hcl",
-                format!("lifecycle {{\n  ignore_changes = [{}]\n}}", attributes.join(", ")),
+                &attributes,
             ),
         ],
         certainty: if can_be_ignored { Certainty::Likely } else { Certainty::Proven },

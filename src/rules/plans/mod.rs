@@ -6,6 +6,7 @@ mod scope;
 mod types;
 mod vanished;
 
+pub(crate) use scope::notices;
 pub(crate) use types::holds_data;
 
 use super::Settings;

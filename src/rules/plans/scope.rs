@@ -1,12 +1,30 @@
 //! Plans that may not be the plan that anyone thinks they are.
 
 use super::finding_about;
-use crate::model::{Action, Certainty, Finding, Fix, Plan, PlanEnding, Rule, counted, prose};
+use crate::model::{Action, Certainty, Finding, Fix, Plan, PlanEnding, Prose, Rule, counted, prose};
 
 const FEWEST_FOR_EMPTY_STATE: usize = 10;
 
 pub(super) fn check(plan: &Plan) -> impl Iterator<Item = Finding> {
     partial(plan).into_iter().chain(empty_state(plan))
+}
+
+/// What the rules could not see in a plan.
+pub(crate) fn notices(plan: &Plan, is_applied: bool) -> Vec<Prose> {
+    let may_hide_drift = !plan.forms.json && !plan.refresh_only && plan.counts().update > 0 && !is_applied;
+    let drift = may_hide_drift.then(|| {
+        prose!("Only the plan's text was given, and it hides most drift. Its JSON (`terraform show -json`) shows all.")
+    });
+    let mut unknown = plan.managed_changes().filter(|change| matches!(change.action, Action::Other(_)));
+    let unknown = unknown.next().map(|first| {
+        let more = unknown.count();
+        let subject =
+            if more == 0 { prose!("`{}`", first.address) } else { prose!("`{}` and {} more", first.address, more) };
+        prose!("No rule knows the action `{}`, so read for yourself what it does to ", first.action.id())
+            .then(subject)
+            .then(prose!("."))
+    });
+    unknown.into_iter().chain(drift).collect()
 }
 
 fn partial(plan: &Plan) -> Option<Finding> {

@@ -10,7 +10,7 @@ use crate::model::{Expression, Value};
 pub(super) fn describe_expression(syntax: &Syntax) -> Expression {
     let mut expression = Expression::default();
     Describer(&mut expression).visit_expr(syntax);
-    if expression.references.is_empty() && expression.functions.is_empty() {
+    if is_literal(syntax) {
         expression.constants.extend(literal(syntax));
     }
     expression
@@ -18,6 +18,19 @@ pub(super) fn describe_expression(syntax: &Syntax) -> Expression {
 
 pub(super) fn describe_block(block: &Block, into: &mut Expression) {
     Describer(into).visit_body(&block.body);
+}
+
+/// Anything else is left alone: it could divide by zero, or loop for long.
+fn is_literal(syntax: &Syntax) -> bool {
+    match syntax {
+        Syntax::Null(_) | Syntax::Bool(_) | Syntax::Number(_) | Syntax::String(_) => true,
+        Syntax::HeredocTemplate(heredoc) => heredoc.template.iter().all(|element| element.is_literal()),
+        Syntax::Array(items) => items.iter().all(is_literal),
+        Syntax::Object(members) => {
+            members.iter().all(|(key, value)| key.as_expr().is_none_or(is_literal) && is_literal(value.expr()))
+        }
+        _ => false,
+    }
 }
 
 fn literal(syntax: &Syntax) -> Option<Value> {

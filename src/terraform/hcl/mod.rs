@@ -8,10 +8,12 @@ use std::collections::{BTreeMap, VecDeque};
 
 pub(crate) use tree::{SourceTree, holds_code};
 
-use crate::model::{Block, Code, Module, Prose, Secrets, SourceFiles, Value, join_address, prose, repository_path};
+use crate::model::{
+    Block, Code, Module, Prose, Secrets, SourceFiles, Value, join_address, module_calls, prose, repository_path,
+};
 use file::SourceFile;
 
-/// Ends a module that calls itself.
+/// Bounds a tree of calls that doubles at every level.
 const MOST_MODULES: usize = 5_000;
 
 #[derive(Default)]
@@ -38,7 +40,13 @@ pub(crate) fn read(tree: &SourceTree) -> Source {
                 Some(relative) => repository_path(&folder, relative),
                 None => download_folder(&downloads, &child).and_then(|relative| repository_path(&tree.root, relative)),
             };
-            pending.extend(child_folder.map(|folder| (child, folder)));
+            let callers =
+                module_calls(&path).filter_map(|(parent, _)| source.code.modules.get(parent)?.folder.as_ref());
+            let above: Vec<&String> = callers.chain([&folder]).collect();
+            let has_room = pending.len() < MOST_MODULES;
+            pending.extend(
+                child_folder.filter(|folder| has_room && !above.contains(&folder)).map(|folder| (child, folder)),
+            );
         }
         source.code.modules.insert(path, module.clone());
     }

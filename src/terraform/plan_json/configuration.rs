@@ -16,10 +16,12 @@ pub(super) fn read(configuration: &Value, secrets: &mut Secrets) -> Code {
         code.modules.insert(path, module(json, secrets));
     }
     for (name, provider) in configuration.get("provider_config").members() {
-        for (argument, json) in provider.get("expressions").members() {
-            secrets.gather_from_named(argument, json.get("constant_value"));
-        }
         code.modules.entry(String::new()).or_default().blocks.insert(format!("provider.{name}"), block(provider));
+    }
+    for (name, expression) in
+        code.modules.values().flat_map(|module| module.blocks.values()).flat_map(|block| &block.attributes)
+    {
+        expression.constants.iter().for_each(|literal| secrets.gather_from_named(name, literal));
     }
     code
 }

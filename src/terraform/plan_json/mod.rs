@@ -5,12 +5,14 @@ mod state;
 mod wire;
 
 use std::collections::BTreeMap;
+use std::panic::resume_unwind;
+use std::thread;
 
 use rustc_hash::FxHashSet;
 use serde::Deserialize;
 use serde_json::value::RawValue;
 
-use crate::model::{Action, Address, Change, Location, Plan, PlanEnding, Reason, Unchanged, Value};
+use crate::model::{Action, Address, Change, Location, Plan, PlanEnding, Reason, Secrets, Unchanged, Value};
 use wire::{Delta, Document, Entry, Output};
 
 #[derive(Debug)]
@@ -28,27 +30,42 @@ pub(crate) fn read(text: &str, origin: Location) -> Result<(Plan, usize), NotAPl
     }
     let mut documents = serde_json::Deserializer::from_str(text).into_iter::<Document>();
     let document = documents.next().ok_or(NotAPlan::OtherJson)?.map_err(NotAPlan::Json)?;
-    if document.planned_values.is_none() && document.resource_changes.is_none() && document.errored.is_none() {
+    // A new major version may keep its changes where we would see none.
+    let is_known_format =
+        document.format_version.as_ref().is_none_or(|version| version.starts_with("0.") || version.starts_with("1."));
+    if !is_known_format
+        || document.planned_values.is_none() && document.resource_changes.is_none() && document.errored.is_none()
+    {
         return Err(NotAPlan::OtherJson);
     }
-    let plan = to_plan(document, origin).map_err(NotAPlan::Json)?;
+    let mut plan = thread::scope(|scope| {
+        // Most of a plan stays as it is, and is opened only for this. Without a second thread, it is done here.
+        let gather = || secrets_of_unchanged(document.resource_changes.as_deref().unwrap_or_default());
+        let second = thread::Builder::new().spawn_scoped(scope, gather).ok();
+        let mut plan = to_plan(&document, origin)?;
+        plan.secrets
+            .extend(&second.map_or_else(gather, |second| second.join().unwrap_or_else(|panic| resume_unwind(panic)))?);
+        Ok(plan)
+    })
+    .map_err(NotAPlan::Json)?;
+    plan.changes.iter().for_each(|change| plan.secrets.gather_predecessors(&change.before, &change.after));
     Ok((plan, documents.byte_offset()))
 }
 
-fn to_plan(mut document: Document, origin: Location) -> serde_json::Result<Plan> {
+fn to_plan(document: &Document, origin: Location) -> serde_json::Result<Plan> {
     let errored = document.errored == Some(true);
     let mut plan = Plan {
         origin,
         ending: if errored { PlanEnding::Errored } else { PlanEnding::Whole },
         deferred: document.deferred_changes.as_ref().map_or(0, Vec::len),
-        terraform_version: document.terraform_version.take(),
+        terraform_version: document.terraform_version.clone(),
         ..Plan::default()
     };
     plan.forms.json = true;
-    let configuration = document.configuration.take().unwrap_or_default();
-    plan.code = configuration::read(&configuration, &mut plan.secrets);
-    read_variables(&mut plan, document.variables.take().unwrap_or_default(), &configuration);
-    read_outputs(&mut plan, &document)?;
+    let configuration = document.configuration.as_ref().unwrap_or(&Value::Null);
+    plan.code = configuration::read(configuration, &mut plan.secrets);
+    read_variables(&mut plan, document, configuration);
+    read_outputs(&mut plan, document)?;
 
     let entries = document.resource_changes.as_deref().unwrap_or_default();
     let mut planned_for = 0;
@@ -80,8 +97,9 @@ fn to_plan(mut document: Document, origin: Location) -> serde_json::Result<Plan>
     Ok(plan)
 }
 
-fn read_variables(plan: &mut Plan, variables: BTreeMap<String, Output>, configuration: &Value) {
-    for (name, Output { mut value, .. }) in variables {
+fn read_variables(plan: &mut Plan, document: &Document, configuration: &Value) {
+    for (name, variable) in document.variables.iter().flatten() {
+        let (name, mut value) = (name.clone(), variable.value.clone());
         value.mark_sensitive(configuration.get("root_module").get("variables").get(&name).get("sensitive"));
         plan.secrets.gather_from_named(&name, &value);
         plan.variables.insert(name, value);
@@ -118,13 +136,19 @@ fn read_entry(plan: &mut Plan, address: Address, entry: &Entry) -> serde_json::R
         plan.changes.push(change);
     } else if let Some(json) = delta.before.filter(|_| address.is_managed()) {
         let unchanged = Unchanged { address, json: json.get().into(), sensitive_marks: marks(delta.before_sensitive)? };
-        // Without marks, only the names in it can tell what is secret.
-        if delta.before_sensitive.is_none() || unchanged.sensitive_marks != Value::Null {
-            plan.secrets.gather_from_value(unchanged.address.resource_type(), &unchanged.value());
-        }
         plan.unchanged.push(unchanged);
     }
     Ok(())
+}
+
+fn secrets_of_unchanged(entries: &[Entry]) -> serde_json::Result<Secrets> {
+    let mut secrets = Secrets::default();
+    for entry in entries.iter().filter(|entry| entry.change.actions == ["no-op"]) {
+        let mut value: Value = expand(entry.change.before)?;
+        value.mark_sensitive(&marks(entry.change.before_sensitive)?);
+        secrets.gather_from_value(Address::lenient(&entry.address).resource_type(), &value);
+    }
+    Ok(secrets)
 }
 
 /// Keeps only the entries that can matter: an edit outside is drift only if the plan acts on that resource.

@@ -11,6 +11,7 @@ use crate::model::Value;
 
 #[derive(Deserialize)]
 pub(super) struct Document<'a> {
+    pub format_version: Option<String>,
     pub terraform_version: Option<String>,
     pub variables: Option<BTreeMap<String, Output>>,
     #[serde(borrow)]
