@@ -4,12 +4,12 @@ use std::ffi::{OsStr, OsString};
 use std::io;
 use std::path::{Path, PathBuf};
 
-use rustc_hash::FxHashSet;
+use rustc_hash::{FxHashMap, FxHashSet};
 use rustix::fs::FileType;
 
 use super::post::JobLog;
 use crate::input::files::{Input, Limits, Size, search};
-use crate::model::{Command, Location, Problem, Prose, Run, Stack, Topic, prose};
+use crate::model::{Location, Plan, Problem, Prose, Run, Stack, Summary, Topic, prose};
 use crate::report::{EarlierReport, EarlierStack};
 use crate::terraform::artifact::{self, Contents, Refusal, saved_plan};
 use crate::terraform::stacks::{self, Artifact};
@@ -61,6 +61,8 @@ enum InSearch {
     Skipped,
     /// It stands where a plan should be, which matters unless its folder has a readable one.
     NeedsAnotherPlan,
+    /// It holds only a plan's counts, which matters unless its folder has that plan.
+    NeedsItsPlan(Summary),
     Problem,
 }
 
@@ -101,9 +103,7 @@ impl LoadArgs {
 
     fn missing_stacks(&self, loaded: &Loaded) -> Option<Problem> {
         // A job that died after `init` has left a log, but nothing to judge.
-        let is_setup =
-            |run: &Run| matches!(run.command, Command::Init | Command::Validate) && run.errors().next().is_none();
-        let has_work = |stack: &&Stack| stack.plan.is_some() || !stack.runs.iter().all(is_setup);
+        let has_work = |stack: &&Stack| stack.plan.is_some() || !stack.runs.iter().all(Run::is_setup);
         let read = loaded.stacks.iter().filter(has_work).map(|stack| stack.name.as_str());
         let found: Vec<_> = read.chain(loaded.earlier.iter().map(|stack| stack.name.as_str())).collect();
         let expected = self.expect.iter().map(|name| name.trim().trim_end_matches('/'));
@@ -145,15 +145,24 @@ impl Loader<'_> {
         let rejected: Vec<_> =
             found.candidates.iter().filter_map(|path| Some((path, self.add_file(path).err()?))).collect();
         let has_artifact = rejected.len() < found.candidates.len();
-        let has_plan =
-            |artifact: &&Artifact| !artifact.plans.is_empty() || artifact.runs.iter().any(|run| run.plan.is_some());
-        let planned: FxHashSet<_> = self.artifacts.iter().filter(has_plan).map(|artifact| &artifact.folder).collect();
+        let mut plans: FxHashMap<_, Vec<&Plan>> = FxHashMap::default();
+        for artifact in &self.artifacts {
+            let printed = artifact.runs.iter().filter_map(|run| run.plan.as_ref());
+            plans.entry(artifact.folder.clone()).or_default().extend(artifact.plans.iter().chain(printed));
+        }
         let mut skipped = found.skipped;
         for (path, Rejection { problem, in_search }) in rejected {
-            match in_search {
-                InSearch::NeedsAnotherPlan if planned.contains(&folder_of(path)) => skipped.push(path.clone()),
-                InSearch::NeedsAnotherPlan | InSearch::Problem => self.loaded.problems.push(problem),
-                InSearch::Skipped => skipped.push(path.clone()),
+            let beside = || plans.get(&folder_of(path)).into_iter().flatten();
+            let is_harmless = match in_search {
+                InSearch::Skipped => true,
+                InSearch::NeedsAnotherPlan => beside().next().is_some(),
+                InSearch::NeedsItsPlan(counts) => beside().any(|plan| is_counted_by(plan, counts)),
+                InSearch::Problem => false,
+            };
+            if is_harmless {
+                skipped.push(path.clone());
+            } else {
+                self.loaded.problems.push(problem);
             }
         }
         skipped.sort();
@@ -251,12 +260,22 @@ fn folder_of(file: &Path) -> Option<PathBuf> {
 fn in_search(refusal: &Refusal, path: &Path) -> InSearch {
     let name = path.file_name().unwrap_or_default().to_string_lossy().to_lowercase();
     let is_named_plan = name.contains("plan");
+    if let Some(counts) = refusal.widget_counts() {
+        let is_ours = name == "gitlab-terraform.json" && path.with_file_name("report.json").is_file();
+        return if is_ours { InSearch::Skipped } else { InSearch::NeedsItsPlan(counts) };
+    }
     match refusal {
         Refusal::Unreadable(_) | Refusal::TooLarge(..) => InSearch::Problem,
-        Refusal::Empty if name.ends_with(".json") || name.ends_with(".json.gz") => InSearch::Problem,
-        Refusal::WebPage | Refusal::OtherText if is_named_plan && name.ends_with(".json") => InSearch::Problem,
+        Refusal::Empty | Refusal::WebPage if name.ends_with(".json") || name.ends_with(".json.gz") => InSearch::Problem,
+        Refusal::OtherText if is_named_plan && name.ends_with(".json") => InSearch::Problem,
         Refusal::LegacySavedPlan => InSearch::NeedsAnotherPlan,
         _ if is_named_plan => InSearch::NeedsAnotherPlan,
         _ => InSearch::Skipped,
     }
+}
+
+fn is_counted_by(plan: &Plan, counts: Summary) -> bool {
+    let listed = plan.counts();
+    (listed.create + listed.replace, listed.update, listed.delete + listed.replace)
+        == (counts.add, counts.change, counts.destroy)
 }

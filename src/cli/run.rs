@@ -3,6 +3,8 @@
 use std::ffi::OsString;
 use std::path::Path;
 use std::process::ExitCode;
+use std::sync::mpsc;
+use std::thread;
 use std::time::Duration;
 
 use rustc_hash::FxHashSet;
@@ -12,12 +14,15 @@ use super::load::Loaded;
 use super::output::Screen;
 use crate::input::files::Limits;
 use crate::input::repository::stack_name;
-use crate::model::{Address, Command, Force, Level, Problem, Prose, StopReason, Verb, prose};
+use crate::model::{Address, Command, Force, Level, Outcome, Problem, Prose, Run, Secrets, StopReason, Verb, prose};
 use crate::report::{Redactor, tell};
 use crate::rules::errors::overdue_notice;
 use crate::terraform::artifact::saved_plan;
 use crate::terraform::plan_merge::merge;
 use crate::watch::{self, Account, Event, Invocation, Timing, job_time_left, parse_duration};
+
+/// How long reading a saved plan's secrets may hold up its apply.
+const SECRETS_WAIT: Duration = Duration::from_secs(30);
 
 /// Run Terraform, stop it safely if it hangs, then judge
 #[derive(clap::Args)]
@@ -44,6 +49,8 @@ struct Watcher<'a> {
     invocation: &'a Invocation,
     stack: Option<&'a str>,
     redactor: Redactor,
+    /// Those of the saved plan that is being applied. `None` if it could not be read.
+    plan_secrets: Option<Secrets>,
     overdue: FxHashSet<(Address, Verb)>,
 }
 
@@ -62,6 +69,7 @@ impl RunArgs {
             invocation: &invocation,
             stack: self.judge.stack.as_deref(),
             redactor: Redactor::new([], judge.policy.secret_patterns()),
+            plan_secrets: plan_secrets(&invocation),
             overdue: FxHashSet::default(),
         };
         if invocation.is_ungated() {
@@ -135,8 +143,31 @@ impl Watcher<'_> {
         if let Some(stack) = stacks.first_mut().filter(|_| self.invocation.is_ungated()) {
             stack.notices.push(ungated(self.invocation));
         }
+        if let Some(stack) = stacks.iter_mut().find(|stack| !stack.runs.is_empty()) {
+            match &self.plan_secrets {
+                Some(secrets) => stack.runs[0].secrets.extend(secrets),
+                None if stack.runs.iter().any(|run| run.errors().next().is_some()) => stack.notices.push(prose!(
+                    "The saved plan could not be read, so a value that only it marks as sensitive is not hidden here."
+                )),
+                None => {}
+            }
+        }
         Loaded { stacks, problems, ..Loaded::default() }
     }
+}
+
+/// An apply's errors can quote values that only its plan marks. They are read first, since a report that follows
+/// a signal cannot wait for them.
+fn plan_secrets(invocation: &Invocation) -> Option<Secrets> {
+    let Some(file) = invocation.plan_to_apply() else { return Some(Secrets::default()) };
+    let (folder, program) = (invocation.folder.clone(), invocation.words[0].clone());
+    let (send, receive) = mpsc::channel();
+    let read = move || {
+        let contents = saved_plan::convert(&file, "", &folder, &[&program], Limits::default()).ok();
+        let _ = send.send(contents.and_then(|mut contents| contents.plans.pop()).map(|plan| plan.secrets));
+    };
+    thread::Builder::new().spawn(read).ok()?;
+    receive.recv_timeout(SECRETS_WAIT).ok()?
 }
 
 fn ungated(invocation: &Invocation) -> Prose {
@@ -166,10 +197,15 @@ fn add_saved_plan(loaded: &mut Loaded, invocation: &Invocation, file: &Path) {
 }
 
 fn nothing_to_judge(loaded: &Loaded, invocation: &Invocation) -> Option<Problem> {
+    let is_bare_echo = |run: &Run| run.outcome == Outcome::Unfinished && run.operations.is_empty();
+    let is_idle = |run: &Run| run.is_setup() || is_bare_echo(run);
     let is_missing = match invocation.command {
         Command::Plan => loaded.stacks.iter().all(|stack| stack.plan.is_none()),
         Command::Apply | Command::Destroy => loaded.stacks.iter().all(|stack| stack.runs.is_empty()),
-        _ => invocation.is_wrapper() && loaded.stacks.iter().all(|stack| stack.plan.is_none() && stack.runs.is_empty()),
+        _ => {
+            invocation.is_wrapper()
+                && loaded.stacks.iter().all(|stack| stack.plan.is_none() && stack.runs.iter().all(is_idle))
+        }
     };
     is_missing.then(|| Problem {
         location: None,

@@ -32,7 +32,7 @@ impl Tuning {
     pub fn of(config: &Config, stack: &str) -> Self {
         let mut tuning = Self::default();
         overlay!(tuning, config);
-        for (_, overrides) in broadest_first(&config.stacks).filter(|(names, _)| names.matches(stack)) {
+        for (_, overrides) in broadest_first(&config.stacks).filter(|(names, _)| covers_stack(names, stack)) {
             overlay!(tuning, overrides);
         }
         tuning
@@ -55,6 +55,11 @@ fn broadest_first<T>(table: &BTreeMap<String, T>) -> impl Iterator<Item = (Patte
     let mut entries: Vec<_> = table.iter().collect();
     entries.sort_by_key(|(pattern, _)| (pattern.replace(['*', '?'], "").len(), !pattern.contains(['*', '?'])));
     entries.into_iter().map(|(pattern, value)| (Pattern::new(pattern), value))
+}
+
+/// A pattern also stands for the stacks below those that it names.
+pub(super) fn covers_stack(pattern: &Pattern, stack: &str) -> bool {
+    pattern.matches(stack) || stack.match_indices('/').any(|(end, _)| pattern.matches(&stack[..end]))
 }
 
 fn patterns(texts: &[String]) -> impl Iterator<Item = Pattern> {

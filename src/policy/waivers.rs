@@ -10,7 +10,7 @@ use toml::Spanned;
 
 use super::config::Waiver;
 use super::config_file::ConfigFile;
-use super::tuning::address_patterns;
+use super::tuning::{address_patterns, covers_stack};
 use super::{Ruling, stopped_the_run};
 use crate::model::{Address, Finding, Level, Location, Pattern, Prose, Rule, Snippet, counted, prose};
 use crate::rules::Settings;
@@ -66,7 +66,7 @@ impl<'a> Ledger<'a> {
         let mut by_address = FxHashMap::<_, Vec<_>>::default();
         let (mut by_pattern, mut for_whole_findings) = (Vec::new(), Vec::new());
         for (position, entry) in self.0.iter_mut().enumerate() {
-            if entry.stacks.as_ref().is_some_and(|stacks| !stacks.matches(stack)) {
+            if entry.stacks.as_ref().is_some_and(|stacks| !covers_stack(stacks, stack)) {
                 continue;
             }
             entry.in_scope = true;

@@ -6,7 +6,7 @@ use std::time::Duration;
 use std::{env, fs, process};
 
 use super::parse_duration;
-use crate::model::Command;
+use crate::model::{Command, Outcome, Run};
 
 /// Terragrunt's own options can stand anywhere and take any word, so a plan is proven only by the absence of these.
 const NOT_A_PLAN: [&str; 12] = [
@@ -97,21 +97,36 @@ impl Invocation {
 
     /// It changes resources by a plan that no one has seen.
     pub fn is_ungated(&self) -> bool {
+        let has_plan_folder = self.words.iter().any(|word| word.to_string_lossy().contains("-out-dir"));
+        self.command == Command::Destroy
+            || (self.command == Command::Apply && !has_plan_folder && self.operand().is_none())
+    }
+
+    /// The saved plan, where Terraform itself is to apply one that exists.
+    pub fn plan_to_apply(&self) -> Option<PathBuf> {
+        let is_apply = self.command == Command::Apply && self.program == Program::Terraform;
+        Some(self.folder.join(self.operand()?)).filter(|file| is_apply && file.is_file())
+    }
+
+    /// The first argument that is neither an option nor an option's value.
+    fn operand(&self) -> Option<&String> {
         let mut previous = None;
-        let mut names_a_plan = self.arguments.iter().map(|word| {
-            let is_value = previous.replace(word).is_some_and(|option: &String| {
+        self.arguments.iter().find(|word| {
+            let is_value = previous.replace(*word).is_some_and(|option: &String| {
                 !option.contains('=') && option_name(option).is_some_and(|name| TAKE_A_VALUE.contains(&name))
             });
             !word.starts_with('-') && !is_value
-        });
-        let has_plan_folder = self.words.iter().any(|word| word.to_string_lossy().contains("-out-dir"));
-        self.command == Command::Destroy
-            || (self.command == Command::Apply && !has_plan_folder && !names_a_plan.any(|is| is))
+        })
     }
 
-    pub fn accepts_status(&self, code: i32) -> bool {
-        let detailed = |word: &String| word.trim_end_matches("=true").trim_start_matches('-') == "detailed-exitcode";
-        code == 0 || (code == 2 && self.arguments.iter().any(detailed))
+    /// A wrapper's status 2 may be any program's, so its `runs` must end in a whole plan.
+    pub(super) fn accepts_status(&self, code: i32, runs: &[Run]) -> bool {
+        let mut words =
+            self.arguments.iter().flat_map(|argument| argument.split([' ', '\t', '\n', ';', ')', '"', '\'']));
+        let is_detailed =
+            words.any(|word| word.trim_end_matches("=true").trim_start_matches('-') == "detailed-exitcode");
+        let has_planned = |run: &Run| run.outcome == Outcome::Succeeded && run.printed_plan && !run.applying;
+        code == 0 || (code == 2 && is_detailed && (!self.is_wrapper() || runs.last().is_some_and(has_planned)))
     }
 
     /// How long Terraform may rightly wait for the state lock.

@@ -197,10 +197,12 @@ impl<'a> Supervisor<'a> {
 
     fn account(&self) -> Account {
         let status = self.family.status;
+        let output = self.record.output.log();
+        let runs = output.as_ref().map_or(&[][..], |log| &log.runs);
         let ended_well =
-            status.and_then(|status| status.code()).is_some_and(|code| self.invocation.accepts_status(code));
+            status.and_then(|status| status.code()).is_some_and(|code| self.invocation.accepts_status(code, runs));
         let failed = !ended_well || self.stop.is_some();
         let supervision = Supervision { command: self.invocation.label(), failed, status, stop: self.stop.clone() };
-        Account { output: self.record.output.log(), trace: self.record.trace.log(), supervision }
+        Account { output, trace: self.record.trace.log(), supervision }
     }
 }

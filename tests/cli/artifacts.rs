@@ -198,6 +198,23 @@ fn a_plan_only_warns_once_its_own_changes_are_applied() {
     assert_eq!(workspace.write("apply.log", apply_log("a")).check(&["."]).report()["verdict"], "warn");
 }
 
+#[test]
+fn an_apply_with_other_totals_did_not_apply_the_plan() {
+    let status = |rest: &str| check_one(text_plan("a") + rest, &[]).1.status;
+    assert_eq!(status("\nApply complete! Resources: 0 added, 0 changed, 0 destroyed.\n"), 1);
+    assert_eq!(status("\nApply complete! Resources: 0 added, 0 changed, 1 destroyed.\n"), 0);
+}
+
+#[test]
+fn a_good_plan_does_not_cover_for_a_neighbour_that_is_none() {
+    let workspace = Workspace::new();
+    workspace.write("dev.json", json_plan("a").to_string());
+    assert_refused(&workspace.write("prod.json", "<html>403</html>").check(&["."]), "HTML");
+    let other_counts = r#"{"create":0,"update":0,"delete":12}"#;
+    assert_refused(&workspace.write("prod.json", other_counts).check(&["."]), "three counts");
+    assert_eq!(workspace.write("prod.json", r#"{"create":0,"update":0,"delete":1}"#).check(&["."]).status, 1);
+}
+
 proptest! {
     #![proptest_config(ProptestConfig { cases: 24, rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..ProptestConfig::default() })]
 

@@ -191,3 +191,58 @@ fn advice_fits_the_version_and_the_resource() {
     external.is_blocked_by(&["incomplete-plan", "stalled-call data.external.hosts"]).says("Its program never exited");
     assert!(!external.comment.contains("printed last"));
 }
+
+const BAD_CODE: &str = "\nError: Unsupported argument\n\n  on main.tf line 1:\n   1: size = 1\n\nNot expected here.\n";
+const LOCKED: &str = "\nError: Error acquiring the state lock\n\nError message: ConditionalCheckFailedException\n";
+const INIT: &str = "Initializing the backend...\n\nTerraform has been successfully initialized!\n\n";
+
+#[test]
+fn a_success_clears_a_failure_only_if_it_can_be_a_retry() {
+    // What is echoed before each attempt, and the statuses after an error in the code and after a held lock.
+    for (first, second, statuses) in [
+        ("", "", [1, 0]),
+        ("$ terraform plan", "$ terraform plan -lock-timeout 5m -no-color", [0, 0]),
+        ("+ cd a\n+ terraform plan", "+ cd a\n+ terraform plan", [0, 0]),
+        ("$ cd a && terraform plan", "$ cd ..\n$ cd ./a/\n$ terraform plan", [0, 0]),
+        ("+ cd a\n+ terraform plan", "+ cd b\n+ terraform plan", [1, 1]),
+        ("Running in /ws/a\n+ terraform plan", "Running in /ws/b\n+ terraform plan", [1, 1]),
+        ("$ terraform plan -var-file a.tfvars", "$ terraform plan -var-file b.tfvars", [1, 1]),
+        ("$ TF_WORKSPACE=a terraform plan", "$ TF_WORKSPACE=b terraform plan", [1, 1]),
+        ("$ terraform plan", "$ terraform workspace select b\n$ terraform plan", [1, 1]),
+        ("", "Switched to workspace \"b\".", [1, 1]),
+    ] {
+        let found = [BAD_CODE, LOCKED].map(|error| judge(format!("{first}\n{error}{second}\n{REFRESH}{PLAN}")).status);
+        assert_eq!(found, statuses, "{first} / {second}");
+    }
+}
+
+#[test]
+fn refreshed_ids_tell_a_retry_from_another_environment() {
+    assert_eq!(judge(format!("{REFRESH}{BAD_CODE}{REFRESH}{PLAN}")).status, 0);
+    assert_eq!(judge(format!("{REFRESH}{BAD_CODE}{}{PLAN}", REFRESH.replace("id=", "id=dev-"))).status, 1);
+}
+
+#[test]
+fn an_unboxed_error_is_known_by_its_layout_and_its_place() {
+    let error = "\nError: Value for undeclared variable\n\nA variable named \"x\" was assigned on the command line.\n";
+    for before in ["", INIT, "$ terraform workspace select prod\n"] {
+        assert_eq!(judge(format!("{before}{error}")).status, 1, "{before}");
+    }
+    assert_eq!(judge(format!("{PLAN}$ ./smoke-test\n{error}")).status, 0);
+}
+
+#[test]
+fn a_log_may_not_end_at_the_echo_of_a_plan() {
+    for ending in ["$ terraform plan\n", "$ terraform plan > plan.txt\nERROR: Job failed: exit code 1\n"] {
+        judge(format!("{INIT}{ending}")).is_blocked_by(&["incomplete-plan"]);
+    }
+    judge(format!("$ terraform plan\n{PLAN}$ terraform plan -var-file=prod.tfvars\n"))
+        .is_blocked_by(&["incomplete-plan"]);
+    for ending in [
+        "$ terraform plan > plan.txt\nJob succeeded\n",
+        "+ terraform plan\n+ ls\n",
+        "+ terraform plan\nFinished: SUCCESS\n",
+    ] {
+        assert_eq!(judge(format!("{INIT}{ending}")).status, 0, "{ending}");
+    }
+}

@@ -252,3 +252,15 @@ fn the_manuals_example_is_valid_for_the_binary_and_the_schema() {
     assert!(jsonschema::is_valid(&schema, &as_json(&example.replace("2099-12-31", "'2099-12-31'"))));
     assert!(!jsonschema::is_valid(&schema, &as_json("rules.drfit = 'off'")));
 }
+
+#[test]
+fn a_stack_pattern_covers_the_stacks_below_it() {
+    let workspace = replacing(&servers(12));
+    for config in
+        ["[stacks.prod.rules]\nmass-replacement = 'note'".to_owned(), waiver("mass-replacement", "stack = 'prod'")]
+    {
+        workspace.write(CONFIG, config);
+        let statuses = ["prod/eu", "production"].map(|name| workspace.check(&["plan.json", "--stack", name]).status);
+        assert_eq!(statuses, [0, 1]);
+    }
+}

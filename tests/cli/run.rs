@@ -257,3 +257,42 @@ fn no_process_is_left_behind() {
     workspace.finish(&mut script(&workspace, "", "cat plan.txt; trap '' TERM; sleep 600 & echo $! >pid"));
     assert!(test_kill_process(noted_pid(&workspace)).is_err());
 }
+
+const NO_CHANGES: &str = "echo 'No changes. Your infrastructure matches the configuration.'";
+
+fn status_of_script(text: &str) -> i32 {
+    let workspace = Workspace::new();
+    workspace.finish(&mut script(&workspace, "", text)).status
+}
+
+#[test]
+fn a_script_that_shows_only_its_init_is_not_judged() {
+    let init = "echo 'Terraform has been successfully initialized!'";
+    assert_eq!(status_of_script(init), 2);
+    assert_eq!(status_of_script(&format!("{init}; echo '+ terraform plan'")), 2);
+}
+
+#[test]
+fn a_scripts_status_2_needs_the_option_and_a_whole_plan() {
+    assert_eq!(status_of_script(&format!("{NO_CHANGES}; : -detailed-exitcode; exit 2")), 0);
+    assert_eq!(status_of_script(&format!("{NO_CHANGES}; exit 2")), 1);
+    assert_eq!(status_of_script(": -detailed-exitcode; exit 2"), 1);
+}
+
+#[test]
+fn an_error_that_terraform_carries_on_from_is_reported() {
+    let error = r"printf '\nError: Failed to read variables file\n\nGiven variables file a.tfvars does not exist.\n'";
+    assert_eq!(status_of_script(&format!("{error}; {NO_CHANGES}")), 1);
+    assert_eq!(status_of_script(&format!("{NO_CHANGES}; {error}")), 1);
+}
+
+#[test]
+fn an_applys_error_does_not_show_what_its_saved_plan_marks() {
+    let plan = r#"{"format_version": "1.2", "planned_values": {}, "variables": {"seed": {"value": "plum-orchard"}},
+        "configuration": {"root_module": {"variables": {"seed": {"sensitive": true}}}}}"#;
+    let workspace = Workspace::new();
+    workspace.write("tfplan", "").write("plan.json", plan);
+    let outcome = workspace.finish(&mut run(&workspace, "provisioner", "", "apply tfplan"));
+    let comment = comment(&outcome);
+    assert!(comment.contains("connecting with") && !comment.contains("plum-orchard"), "{comment}");
+}

@@ -8,7 +8,7 @@ use super::facts::{Facts, Planned};
 use super::signatures::{self, Circumstance, Signature, Symptom};
 use super::template::Lookup;
 use super::waits;
-use crate::model::{Address, Diagnostic, Operation, OperationState, Outcome, Pattern, Rule, Run, Standing};
+use crate::model::{Address, Diagnostic, Operation, OperationState, Outcome, Pattern, Retry, Rule, Run, Standing};
 use crate::rules::{Settings, TeamSignature};
 
 /// Further faults of a rule are counted in one more finding.
@@ -16,6 +16,22 @@ const MOST_FAULTS_PER_RULE: usize = 8;
 
 /// No connection takes this long to fail, so a deadline that ends such a change was the resource's own.
 const LONG_CHANGE: Duration = Duration::from_secs(4 * 60);
+
+/// Failures that can go away with nothing changed.
+const TRANSIENT: &[Rule] = &[
+    Rule::Busy,
+    Rule::Capacity,
+    Rule::ClusterUnreachable,
+    Rule::DependencyViolation,
+    Rule::InconsistentResult,
+    Rule::Network,
+    Rule::NotYetVisible,
+    Rule::ProviderCrash,
+    Rule::StalePlan,
+    Rule::StateLock,
+    Rule::StuckResource,
+    Rule::Throttled,
+];
 
 /// One error, or one sign of trouble without an error.
 pub(super) struct Failure<'a> {
@@ -81,10 +97,29 @@ pub(super) fn collect<'a>(runs: &'a [Run], settings: &'a Settings) -> Vec<Fault<
     // The latest attempt comes first, so that it speaks for a fault that earlier ones had too.
     for (at, run) in runs.iter().enumerate().rev() {
         if run.outcome != Outcome::Succeeded || run.errors().next().is_some() {
-            ledger.add_run(run, run.is_recovered_by(&runs[at + 1..]), settings);
+            let recovered = match run.retry_among(&runs[at + 1..]) {
+                Retry::Shown => true,
+                Retry::Possible => is_transient(run, settings),
+                Retry::None => false,
+            };
+            ledger.add_run(run, recovered, settings);
         }
     }
     ledger.faults
+}
+
+/// Whether a plain retry could cure all that went wrong.
+fn is_transient(run: &Run, settings: &Settings) -> bool {
+    let can_pass = |error: &Diagnostic| {
+        let (kind, _) =
+            identify(&Failure { run, error: Some(error), operation: None, address: error.address.as_ref() }, settings);
+        let cause = || signatures::wrapped_cause(&signatures::message(error));
+        run.is_fallout(error)
+            || TRANSIENT.contains(&kind.rule())
+            || cause().is_some_and(|cause| TRANSIENT.contains(&cause.rule))
+    };
+    let is_silent = run.outcome == Outcome::Failed && run.errors().next().is_none();
+    !is_silent && run.errors().all(can_pass)
 }
 
 impl<'a> Ledger<'a> {

@@ -6,7 +6,7 @@ mod prompt;
 mod stall;
 
 use super::Settings;
-use crate::model::{Command, Diagnosis, Finding, Operation, Outcome, Run, Stack, Standing, Verb};
+use crate::model::{Command, Diagnosis, Finding, Operation, Outcome, Retry, Run, Stack, Standing, Verb};
 
 /// How many resources a sentence names.
 const LISTED: usize = 5;
@@ -18,7 +18,9 @@ pub(super) fn check(diagnosis: &Diagnosis, _settings: &Settings) -> Vec<Finding>
     let mut findings = Vec::new();
     for (at, run) in stack.runs.iter().enumerate().filter(|_| !exited_well) {
         let mut of_run = judge(stack, run);
-        if !of_run.is_empty() && run.is_recovered_by(&stack.runs[at + 1..]) {
+        // Trying again can cure a hang, but not a missing answer.
+        let needed = if run.open_prompt.is_some() { Retry::Shown } else { Retry::Possible };
+        if !of_run.is_empty() && run.retry_among(&stack.runs[at + 1..]) >= needed {
             of_run.iter_mut().for_each(|finding| finding.standing = Standing::Recovered);
         }
         findings.extend(of_run);

@@ -4,11 +4,12 @@ use std::collections::BTreeMap;
 use std::io;
 
 use memchr::memchr_iter;
+use serde::Deserialize;
 use serde::de::IgnoredAny;
 
 use super::OPENING;
 use crate::input::files::Size;
-use crate::model::{Location, Problem, Prose, prose};
+use crate::model::{Location, Problem, Prose, Summary, prose};
 
 const EXPORT: &str = "terraform show -json tfplan > plan.json";
 /// This many odd bytes can come from a terminal or a broken write, and say nothing about the format.
@@ -54,6 +55,19 @@ impl Refusal {
             (!head.starts_with(b"{") && !head.contains(&b'\n') && memchr_iter(b'\r', head).count() > STRAY_BYTES)
                 .then_some(Self::NoLineFeeds)
         }
+    }
+
+    /// The numbers of a file that was written for GitLab's merge request widget.
+    pub fn widget_counts(&self) -> Option<Summary> {
+        #[derive(Deserialize)]
+        struct Widget {
+            create: usize,
+            update: usize,
+            delete: usize,
+        }
+        let Self::OtherJson(text) = self else { return None };
+        let Widget { create, update, delete } = serde_json::from_str(text).ok()?;
+        Some(Summary { add: create, change: update, destroy: delete })
     }
 
     pub fn problem(&self, file: &str) -> Problem {

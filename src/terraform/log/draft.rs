@@ -22,6 +22,11 @@ pub(super) struct Draft {
     pub run: Run,
     /// The log gave the command line, so `run.command` is no guess.
     pub is_announced: bool,
+    /// That command line may send Terraform's output elsewhere.
+    pub may_be_silent: bool,
+    pub sequel: Sequel,
+    /// The log ends with an echoed plan command that has printed nothing.
+    owes_plan: bool,
     pub timeline: Timeline,
     pub debug: DebugLog,
     pub plan_text: PlanText,
@@ -56,11 +61,22 @@ pub(super) enum Errors {
     Certain,
 }
 
+/// What the job has printed since the command began.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub(super) enum Sequel {
+    Nothing,
+    MoreLines,
+    Failure,
+}
+
 impl Draft {
     pub fn new(file: &Arc<str>) -> Self {
         Self {
             run: Run::default(),
             is_announced: false,
+            may_be_silent: false,
+            sequel: Sequel::Nothing,
+            owes_plan: false,
             timeline: Timeline::default(),
             debug: DebugLog::default(),
             plan_text: PlanText::new(file.clone()),
@@ -131,6 +147,12 @@ impl Draft {
         }
     }
 
+    /// No later command is echoed.
+    pub fn end_log(&mut self) {
+        let went_on = self.may_be_silent && self.sequel == Sequel::MoreLines;
+        self.owes_plan = self.is_announced && self.run.command == Command::Plan && !went_on;
+    }
+
     /// `None` if nothing shows that Terraform ran. `now` is the time in a live run.
     pub fn finish(mut self, now: Option<Timestamp>) -> Option<Run> {
         let debug = std::mem::take(&mut self.debug).finish(now);
@@ -138,9 +160,11 @@ impl Draft {
             // A command that was stopped before it printed anything.
             let is_stopped = self.is_announced && self.run.stop.is_some() && self.run.command != Command::Other;
             let Run { unit, stop, interrupted, silence, .. } = self.run.clone();
+            // A plan that another file holds may be this one, but only if its output could have gone there.
+            self.run.witnesses.console |= self.owes_plan && !self.may_be_silent;
             return debug
                 .map(|debug| Run { unit, stop, silence, interrupted: interrupted || debug.interrupted, ..debug })
-                .or(is_stopped.then_some(self.run));
+                .or((is_stopped || self.owes_plan).then_some(self.run));
         }
         let run = self.conclude(now);
         Some(match debug {

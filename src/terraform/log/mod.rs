@@ -20,6 +20,7 @@ mod timeline;
 mod transcript;
 mod units;
 mod versions;
+mod whereabouts;
 
 use std::sync::Arc;
 

@@ -106,6 +106,8 @@ impl Units {
             Some(JobLine::Command(command)) => Invocation::of(command),
             _ => None,
         };
+        // A shell's trace leaves redirections out.
+        invocation.iter_mut().for_each(|invocation| invocation.may_be_silent |= text.starts_with('+'));
         // A plan that has lost its indentation has lines that start with `+ ` too.
         let could_be_plan = job_line.is_none() || text.starts_with('+') && invocation.is_none();
         if could_be_plan && transcript.read_plan(text, place) {
@@ -120,9 +122,9 @@ impl Units {
         self.is_tofu |= invocation.is_some() && text.contains("tofu ");
         for Unit { transcript, .. } in addressed {
             match job_line {
-                JobLine::Command(_) => transcript.begin_command(invocation.take(), place),
+                JobLine::Command(line) => transcript.begin_command(line, invocation.take(), place),
                 JobLine::Stop(kind) => transcript.stop(kind, text, place),
-                JobLine::Frame => transcript.end_plain_diagnostic(),
+                JobLine::Frame => transcript.read_frame(text),
             }
         }
         None
@@ -142,7 +144,7 @@ impl Units {
         for Unit { name, transcript, mut json_plans } in self.units {
             json_plans.close();
             log.problems.extend(json_plans.problems);
-            log.runs.extend(transcript.finish(self.now));
+            log.runs.extend(transcript.finish(self.now, has_units));
             log.runs.extend(json_plans.plans.into_iter().map(|plan| Run {
                 origin: plan.origin.clone(),
                 unit: name.clone(),

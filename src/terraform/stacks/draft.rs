@@ -6,7 +6,8 @@ use std::path::PathBuf;
 use rustc_hash::FxHashSet;
 
 use crate::model::{
-    Action, Address, Command, OperationState, Outcome, Plan, PlanEnding, Prose, Run, Stack, Verb, counted, prose,
+    Action, Address, Command, OperationState, Outcome, Plan, PlanEnding, Prose, Run, Stack, Summary, Verb, counted,
+    prose,
 };
 use crate::terraform::log::merge_runs;
 use crate::terraform::plan_merge::{is_same_plan, merge};
@@ -33,10 +34,14 @@ impl Draft {
         Self { artifacts: vec![artifact], unit, plan, ..Self::default() }
     }
 
-    /// Whether the next run of the same log and unit is about this stack too. A log does not show a `cd`, so a
+    /// Whether the next run of the same log and unit is about this stack too. A log may not show a `cd`, so a
     /// second plan is another stack's unless it repeats the first or retries a failure.
     pub fn is_continued_by(&self, run: &Run) -> bool {
         let (Some(earlier), Some(later)) = (&self.plan, &run.plan) else { return true };
+        let planner = self.logs.iter().flatten().rfind(|run| run.printed_plan);
+        if run.printed_plan && planner.is_some_and(|planner| planner.is_elsewhere(run)) {
+            return false;
+        }
         if self.failed {
             return may_be_one_stack(earlier, later);
         }
@@ -47,12 +52,13 @@ impl Draft {
         let applied = matches!(run.command, Command::Apply | Command::Destroy) && run.outcome == Outcome::Succeeded;
         if let Some(plan) = run.plan.take() {
             let is_whole = plan.ending == PlanEnding::Whole;
+            let fits = run.totals.is_none_or(|totals| accounts_for(totals, &plan));
             self.plan = Some(match self.plan.take() {
                 Some(earlier) if self.failed => self.supersede(&earlier, plan),
                 Some(earlier) => merge(earlier, plan),
                 None => plan,
             });
-            (self.applied, self.failed) = (applied, !is_whole);
+            (self.applied, self.failed) = (applied && fits, !is_whole);
             self.done.clear();
         }
         self.failed |= run.outcome != Outcome::Succeeded;
@@ -126,6 +132,15 @@ impl Draft {
             notices: self.notices,
             ..Stack::default()
         }
+    }
+}
+
+/// Whether an apply's totals can be those of this plan. An update may turn out to change nothing.
+fn accounts_for(totals: Summary, plan: &Plan) -> bool {
+    let listed = plan.counts();
+    match plan.summary {
+        Some(stated) => (totals.add, totals.destroy) == (stated.add, stated.destroy) && totals.change <= stated.change,
+        None => totals.add >= listed.create + listed.replace && totals.destroy >= listed.delete + listed.replace,
     }
 }
 

@@ -42,6 +42,17 @@ pub(in crate::terraform::log) struct Printed {
     pub is_suspect: bool,
 }
 
+impl Printed {
+    /// A title, an empty line and sentences. Most other programs put their whole error on one line.
+    pub fn has_terraforms_layout(&self) -> bool {
+        let Diagnostic { is_error, summary, detail, .. } = &self.diagnostic;
+        let is_title =
+            summary.starts_with(char::is_uppercase) && !summary.contains([':', '\n']) && !summary.ends_with(['.', '!']);
+        let is_prose = detail.starts_with(char::is_uppercase) && detail.lines().any(|line| line.ends_with('.'));
+        *is_error && !self.is_suspect && is_title && is_prose
+    }
+}
+
 #[derive(Clone)]
 pub(super) struct Body {
     diagnostic: Diagnostic,

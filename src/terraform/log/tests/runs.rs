@@ -1,7 +1,7 @@
 //! Where commands begin and end, and whose error is whose.
 
 use super::*;
-use crate::model::OperationState;
+use crate::model::{OperationState, Retry};
 
 const INIT: &str = "Initializing the backend...\n\nTerraform has been successfully initialized!\n";
 const LOCKED: &str = "Acquiring state lock. This may take a few moments...\n\nError: Error acquiring the state lock\n\nLock Info:\n  ID: 1\n";
@@ -24,7 +24,7 @@ fn commands_and_retries_are_told_apart_with_or_without_their_echo() {
     assert_eq!(told(&bare), expected);
     let runs = parse(bare).runs;
     assert_eq!(runs[3].never_ran[0].as_str(), "google_sql_user.app");
-    assert!(runs[1].is_recovered_by(&runs[2..]) && runs[3].is_recovered_by(&runs[4..]));
+    assert_eq!((runs[1].retry_among(&runs[2..]), runs[3].retry_among(&runs[4..])), (Retry::Possible, Retry::Shown));
 }
 
 #[test]
@@ -47,7 +47,7 @@ fn later_runs_know_the_versions_that_earlier_ones_printed() {
 #[test]
 fn the_success_of_other_resources_is_no_recovery() {
     let runs = parse(format!("{FAILURE}{}", SUCCESS.replace("google_sql", "aws_db"))).runs;
-    assert!(!runs[0].is_recovered_by(&runs[1..]));
+    assert_eq!(runs[0].retry_among(&runs[1..]), Retry::None);
 }
 
 #[test]
@@ -177,7 +177,7 @@ fn a_destroy_mends_a_failed_destroy_and_not_a_failed_apply() {
     let destroying = "google_sql_database.app: Destroying... [id=app]\n";
     let recovers = |failure: &str| {
         let runs = parse(format!("{failure}{destroying}Destroy complete! Resources: 1 destroyed.\n")).runs;
-        runs[0].is_recovered_by(&runs[1..])
+        runs[0].retry_among(&runs[1..]) == Retry::Shown
     };
     assert!(!recovers(FAILURE));
     assert!(recovers(&format!("{destroying}╷\n│ Error: in use\n╵\n")));

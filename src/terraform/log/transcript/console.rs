@@ -1,9 +1,10 @@
 //! The lines that Terraform prints for people.
 
 use super::Transcript;
-use crate::model::{Command, Secrets};
-use crate::terraform::log::draft::{Errors, PlanStage};
+use crate::model::{Command, Secrets, Summary};
+use crate::terraform::log::draft::{Errors, PlanStage, Sequel};
 use crate::terraform::log::progress::Progress;
+use crate::terraform::log::whereabouts::Trail;
 use crate::terraform::log::{PROMPT, Place, versions};
 use crate::terraform::plan_text::{Claim, PlanText};
 
@@ -118,6 +119,9 @@ impl Transcript {
             self.end_diagnostic();
             self.prompt(place);
             answer = Some(rest.trim()).filter(|rest| !rest.is_empty());
+        } else if Trail::is_move(text) {
+            self.end_plain_diagnostic();
+            self.trail.follow_output(text.trim_end());
         } else {
             self.diagnostics.accept_plain(text, place, &mut self.completed);
             self.read_other(text.trim_end());
@@ -125,6 +129,7 @@ impl Transcript {
         self.file_diagnostics();
         if !text.trim().is_empty() {
             self.hear(place);
+            self.draft.sequel = self.draft.sequel.max(Sequel::MoreLines);
         }
         answer
     }
@@ -180,7 +185,7 @@ impl Transcript {
                 }
                 (self.draft.run.command, self.draft.has_ended) = (command, true);
             }
-            Milestone::Applied { is_destroy } => self.complete_apply(is_destroy, place),
+            Milestone::Applied { is_destroy } => self.complete_apply(is_destroy, totals_in(text), place),
             Milestone::AsksApproval => {
                 self.question = Some(text.trim().to_owned());
                 self.draft.asked_approval = true;
@@ -200,6 +205,13 @@ impl Transcript {
         self.witness(|| place.origin());
         self.draft.run.awaits_lock = text.starts_with("Acquiring");
     }
+}
+
+/// From `Resources: 1 added, 0 changed, 2 destroyed.`
+fn totals_in(text: &str) -> Summary {
+    let count = |verb| text.split_once(verb)?.0.rsplit(' ').next()?.parse().ok();
+    let [add, change, destroy] = [" added", " changed", " destroyed"].map(|verb| count(verb).unwrap_or(0));
+    Summary { add, change, destroy }
 }
 
 fn milestone(text: &str) -> Option<Milestone> {

@@ -57,7 +57,7 @@ impl Transcript {
                     (plan.summary, plan.ending) = (Some(totals.summary()), PlanEnding::Whole);
                     self.draft.plan_stage = PlanStage::Concluded;
                 }
-                Some(totals) => self.complete_apply(totals.operation == "destroy", place),
+                Some(totals) => self.complete_apply(totals.operation == "destroy", totals.summary(), place),
                 None => {}
             },
             "diagnostic" => {

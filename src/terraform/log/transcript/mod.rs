@@ -11,13 +11,14 @@ use jiff::Timestamp;
 use super::Place;
 use super::debug::{self, Record};
 use super::diagnostic::{DiagnosticReader, Printed};
-use super::draft::{self, Draft, Errors, PlanStage};
+use super::draft::{self, Draft, Errors, PlanStage, Sequel};
 use super::invocation::Invocation;
 use super::progress::{Progress, Step};
+use super::whereabouts::Trail;
 
 use crate::input::lines::Stamp;
 use crate::model::{
-    Command, JobStop, Location, Operation, OperationState, Outcome, Run, Secrets, StopKind, Verb, between,
+    Command, JobStop, Location, Operation, OperationState, Outcome, Run, Secrets, StopKind, Summary, Verb, between,
 };
 
 /// Beyond this, a run that has no plan gives way to a later one that ended in the same way.
@@ -27,6 +28,7 @@ const MOST_RUNS: usize = 200;
 pub(super) struct Transcript {
     file: Arc<str>,
     unit: Option<String>,
+    trail: Trail,
     runs: VecDeque<Run>,
     draft: Draft,
     versions: BTreeMap<String, String>,
@@ -51,6 +53,7 @@ impl Transcript {
             draft: Draft::new(&file),
             file,
             unit,
+            trail: Trail::default(),
             runs: VecDeque::new(),
             versions: BTreeMap::new(),
             diagnostics: DiagnosticReader::default(),
@@ -89,8 +92,9 @@ impl Transcript {
     }
 
     /// The job goes on to another command, which may be Terraform.
-    pub fn begin_command(&mut self, invocation: Option<Invocation>, place: Place<'_>) {
+    pub fn begin_command(&mut self, line: &str, invocation: Option<Invocation>, place: Place<'_>) {
         self.end_plain_diagnostic();
+        self.trail.follow_command(line);
         let draft = &mut self.draft;
         if invocation.is_none() {
             // A script echoes its own commands between the one that was announced and its output.
@@ -106,11 +110,19 @@ impl Transcript {
         }
         self.end_diagnostic();
         self.next_run();
-        if let Some(Invocation { command, folder }) = invocation {
-            self.draft.is_announced = true;
-            self.draft.run = Run { command, unit: folder, origin: place.origin(), ..Run::default() };
+        if let Some(Invocation { command, folder, arguments, may_be_silent }) = invocation {
+            (self.draft.is_announced, self.draft.may_be_silent) = (true, may_be_silent);
+            let (whereabouts, arguments) = (self.trail.here.clone(), Some(arguments));
+            self.draft.run =
+                Run { command, unit: folder, whereabouts, arguments, origin: place.origin(), ..Run::default() };
             self.hear(place);
         }
+    }
+
+    pub fn read_frame(&mut self, text: &str) {
+        self.end_plain_diagnostic();
+        let has_failed = ["ERROR", "FAILURE", " code ", "***"].iter().any(|words| text.contains(words));
+        self.draft.sequel = self.draft.sequel.max(if has_failed { Sequel::Failure } else { Sequel::MoreLines });
     }
 
     pub fn stop(&mut self, kind: StopKind, words: &str, place: Place<'_>) {
@@ -146,11 +158,15 @@ impl Transcript {
         })
     }
 
-    pub fn finish(mut self, now: Option<Timestamp>) -> VecDeque<Run> {
+    /// With `has_units`, what an echoed command printed is in other transcripts.
+    pub fn finish(mut self, now: Option<Timestamp>, has_units: bool) -> VecDeque<Run> {
         self.now = now;
         self.end_diagnostic();
         if self.draft.is_at_work() {
             self.note_silence(now);
+        }
+        if !has_units {
+            self.draft.end_log();
         }
         self.close_run();
         self.runs
@@ -197,7 +213,7 @@ impl Transcript {
     fn witness(&mut self, origin: impl FnOnce() -> Location) {
         let run = &mut self.draft.run;
         if run.origin.line.is_none() {
-            run.origin = origin();
+            (run.origin, run.whereabouts) = (origin(), self.trail.here.clone());
         }
         (run.witnesses.console, run.awaits_lock) = (!run.witnesses.stream, false);
         if !run.interrupted {
@@ -268,7 +284,7 @@ impl Transcript {
         }
     }
 
-    fn complete_apply(&mut self, is_destroy: bool, place: Place<'_>) {
+    fn complete_apply(&mut self, is_destroy: bool, totals: Summary, place: Place<'_>) {
         self.draft.forget_doubtful_errors();
         if self.draft.has_ended || self.draft.errors() == Errors::Certain && !self.draft.run.interrupted {
             self.next_run();
@@ -278,7 +294,7 @@ impl Transcript {
         if is_destroy {
             self.draft.run.command = Command::Destroy;
         }
-        self.draft.has_ended = true;
+        (self.draft.has_ended, self.draft.run.totals) = (true, Some(totals));
     }
 
     fn interrupt(&mut self, count: u8, place: Place<'_>) {
@@ -307,13 +323,17 @@ impl Transcript {
         }
     }
 
-    fn file_diagnostic(&mut self, printed: Printed) {
+    fn file_diagnostic(&mut self, mut printed: Printed) {
         let draft = &self.draft;
         let has_planned = draft.plan_stage == PlanStage::Concluded && !draft.run.applying;
         // Commands such as `show` and `output` are often piped into other programs.
         let is_announced = draft.is_announced && draft.run.command != Command::Other;
         let is_expected = !draft.has_ended && (draft.has_output() || is_announced || draft.debug.is_seen());
         let is_credible = is_expected && (!printed.is_suspect || draft.is_at_work() && !has_planned);
+        // Standard error, saved by itself, starts with the error.
+        let opens_log = printed.diagnostic.origin.line.is_some_and(|line| line <= 2) && self.runs.is_empty();
+        let follows_terraform = draft.has_output() || draft.is_announced || opens_log;
+        printed.is_certain |= !is_credible && follows_terraform && printed.has_terraforms_layout();
         if !(printed.is_certain || is_credible && printed.diagnostic.is_error) {
             return;
         }

@@ -1,12 +1,14 @@
 //! One Terraform command, as its logs show it.
 
+mod retry;
+
 use std::collections::BTreeMap;
 use std::time::Duration;
 
 use jiff::{SignedDuration, Timestamp};
-use rustc_hash::FxHashSet;
 
-use super::{Address, Location, Plan, Secrets};
+use super::{Address, Location, Plan, Secrets, Summary};
+pub(crate) use retry::{Arguments, Retry, Whereabouts};
 
 #[derive(Clone, Debug, Default)]
 pub(crate) struct Run {
@@ -14,7 +16,10 @@ pub(crate) struct Run {
     pub origin: Location,
     /// The Terragrunt unit, or the `-chdir` folder, where the log names one.
     pub unit: Option<String>,
+    pub whereabouts: Whereabouts,
     pub command: Command,
+    /// Where the log echoes its command line.
+    pub arguments: Option<Arguments>,
     /// The log names OpenTofu.
     pub is_tofu: bool,
     /// Of `terraform`, and of providers by source, as far as the log has given them.
@@ -23,6 +28,8 @@ pub(crate) struct Run {
     pub witnesses: Witnesses,
     /// It got past planning and began to change things.
     pub applying: bool,
+    /// What it counted at the end of an apply.
+    pub totals: Option<Summary>,
     /// The plan that it printed. Taken out when the stack is put together.
     pub plan: Option<Plan>,
     /// It got as far as printing one, whole or not.
@@ -217,32 +224,9 @@ impl Run {
                 && ONCE_STOPPED.iter().any(|words| error.summary.contains(words) || error.detail.contains(words))
     }
 
-    /// Whether one of the stack's `later` runs did what this one failed to do.
-    pub fn is_recovered_by(&self, later: &[Self]) -> bool {
-        use Command::*;
-        let touched: FxHashSet<_> = self.operations.iter().map(|operation| &operation.address).collect();
-        later.iter().filter(|run| run.outcome == Outcome::Succeeded).any(|run| {
-            let same_work = match (self.command, run.command) {
-                // Files come in no telling order, and a lone error does not say which command it is from.
-                (Unknown, _) if run.origin.file != self.origin.file => false,
-                (one, other) if one == other => true,
-                (Init, Plan | Apply | Destroy) | (Validate | Unknown, Plan | Apply) | (Plan, Apply) => true,
-                (Unknown, Init) => self.errors().any(|error| error.detail.contains(" init")),
-                // A destroy that fails looks like an apply. One that only cleans up after an apply mends nothing.
-                (Apply, Destroy) | (Destroy, Apply) => self.only_deletes() && run.only_deletes(),
-                _ => false,
-            };
-            // A script may walk through several stacks without naming them.
-            let same_resources = touched.is_empty()
-                || !self.applying && run.operations.is_empty()
-                || run.operations.iter().any(|operation| touched.contains(&operation.address));
-            same_work && same_resources
-        })
-    }
-
-    fn only_deletes(&self) -> bool {
-        let mut writes = self.operations.iter().filter(|operation| operation.verb.writes()).peekable();
-        writes.peek().is_some() && writes.all(|operation| operation.verb == Verb::Delete)
+    /// It only prepared for a plan, and met no error.
+    pub fn is_setup(&self) -> bool {
+        matches!(self.command, Command::Init | Command::Validate) && self.errors().next().is_none()
     }
 }
 
