@@ -1,91 +1,21 @@
 //! Names the cause of one root.
 
-use rustc_hash::{FxHashMap, FxHashSet};
+use rustc_hash::FxHashMap;
 
 use super::Case;
 use super::edit::Edit;
+use super::explanation::{Explained, Gap, Hashed, Why};
 use super::graph::Graph;
 use super::hash::{Algorithm, Proof};
+use super::lookups::Lookups;
 use super::origin::Origins;
 use super::sameness::{self, Sameness};
 use super::shift::Shifts;
-use crate::model::{Action, Address, Cause, Certainty, Change, Reason, Tie, Value};
+use crate::model::{Action, Address, Certainty, Change, Reason, Tie, Unseen, Value};
 
-/// Beyond this many, a data source's results are matched only against whole values.
-const MOST_RESULTS_SEARCHED: usize = 256;
-/// These only compute from the code, so a new result is an edit and not news from outside.
-const LOCAL_DATA_SOURCES: &[&str] =
-    &["template_file", "cloudinit_config", "policy_document", "archive_file", "null_data_source", "local_file"];
 /// Attribute names under which providers and people keep the hash of a text.
 const HASH_NAMES: &[&str] =
     &["user_data", "custom_data", "hash", "md5", "checksum", "etag", "script", "content", "sha1", "sha256"];
-
-#[derive(Clone, Debug, PartialEq, Eq, Hash)]
-pub(super) enum Why {
-    /// The old and new values mean the same.
-    Same {
-        sameness: Sameness,
-        file: Option<String>,
-        hashed: Option<Hashed>,
-    },
-    /// The log shows changed lines that read the same.
-    Lookalike {
-        file: Option<String>,
-    },
-    Lookup {
-        data: String,
-    },
-    DeferredRead,
-    Unstable {
-        function: Option<String>,
-    },
-    Vanished,
-    UndoesDrift,
-    Tainted,
-    Requested,
-    Renamed,
-    Shifted {
-        family: usize,
-    },
-    Removed,
-    Deposed,
-    Edited,
-    /// The source gives the new hash, and no other form of it the old one.
-    EditedScript {
-        file: Option<String>,
-    },
-    NowRefersTo {
-        block: String,
-    },
-    Unknown(Gap),
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub(super) struct Hashed {
-    pub algorithm: Algorithm,
-    /// The hash is of the file as it lies, and not of a text made from it.
-    pub is_of_file: bool,
-}
-
-/// Where the evidence stops.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub(super) enum Gap {
-    Hash,
-    Sensitive,
-    NoValues,
-    Trigger,
-    UnknownValue,
-}
-
-#[derive(Clone, Debug)]
-pub(super) struct Explained {
-    pub change: usize,
-    pub why: Why,
-    pub certainty: Certainty,
-    /// The edit that the explanation is about, among the change's own.
-    pub edit: Option<usize>,
-    pub attributes: Vec<String>,
-}
 
 /// A block, an attribute, and its old and new value.
 type SameEdit<'a> = (String, &'a str, &'a Value, &'a Value);
@@ -96,70 +26,21 @@ pub(super) struct Classifier<'a> {
     shifts: &'a Shifts,
     pub origins: Origins<'a>,
     drift: FxHashMap<&'a Address, &'a Change>,
-    /// The results of data sources, by block; plan text has only their ids.
-    lookups: FxHashMap<String, FxHashSet<&'a str>>,
-    lookup_ids: FxHashMap<&'a str, &'a Address>,
+    lookups: Lookups<'a>,
     /// Thousands of instances share one script.
     scripts: FxHashMap<SameEdit<'a>, Option<(Why, Certainty)>>,
 }
 
-impl Why {
-    pub fn cause(&self) -> Cause {
-        match self {
-            Self::Same { sameness, .. } => sameness.cause(),
-            Self::Lookalike { .. } => Cause::LineEndings,
-            Self::Lookup { .. } => Cause::DataSource,
-            Self::DeferredRead => Cause::DeferredRead,
-            Self::Unstable { .. } => Cause::UnstableValue,
-            Self::Vanished | Self::UndoesDrift => Cause::Drift,
-            Self::Tainted => Cause::Tainted,
-            Self::Requested => Cause::Requested,
-            Self::Renamed => Cause::Renamed,
-            Self::Shifted { .. } => Cause::IndexShift,
-            Self::Removed | Self::Deposed => Cause::Removed,
-            Self::Edited | Self::EditedScript { .. } | Self::NowRefersTo { .. } => Cause::ValueChanged,
-            Self::Unknown(_) => Cause::Unknown,
-        }
-    }
-
-    /// Of several attributes, the highest explains the replacement: mending a lower one would not prevent it.
-    fn weight(&self) -> u8 {
-        match self.cause() {
-            cause if cause.is_needless() => 0,
-            Cause::Unknown => 1,
-            Cause::DataSource => 2,
-            Cause::Drift => 3,
-            Cause::UnstableValue => 5,
-            _ => 4,
-        }
-    }
-}
-
 impl<'a> Classifier<'a> {
     pub fn new(case: &'a Case<'a>, graph: &'a Graph, shifts: &'a Shifts) -> Self {
-        let plan = case.plan;
-        let is_lookup = |address: &Address| {
-            address.is_data() && !LOCAL_DATA_SOURCES.iter().any(|kind| address.resource_type().ends_with(kind))
-        };
-        let (mut lookups, mut lookup_ids) = (FxHashMap::<_, FxHashSet<_>>::default(), FxHashMap::default());
-        for (address, result) in plan.data.iter().filter(|(address, _)| is_lookup(address)) {
-            let texts = lookups.entry(address.block()).or_default();
-            result.each_text(&mut |text| _ = texts.insert(text));
-            lookup_ids.extend(result.get("id").text().map(|id| (id, address)));
-        }
-        for (address, id) in plan.refreshed.iter().filter(|(address, _)| is_lookup(address)) {
-            lookups.entry(address.block()).or_default().insert(id);
-            lookup_ids.entry(id).and_modify(|known| *known = address.min(known)).or_insert(address);
-        }
-        let drift = plan.drift.iter().map(|entry| (&entry.address, entry)).collect();
+        let drift = case.plan.drift.iter().map(|entry| (&entry.address, entry)).collect();
         Self {
             case,
             graph,
             shifts,
             origins: Origins::new(case),
             drift,
-            lookups,
-            lookup_ids,
+            lookups: Lookups::new(case),
             scripts: FxHashMap::default(),
         }
     }
@@ -252,7 +133,7 @@ impl<'a> Classifier<'a> {
         match by_content {
             Some(needless) if needless.0.cause().is_needless() => needless,
             _ if self.undoes_drift(change, &edit.attribute) => (Why::UndoesDrift, Certainty::Proven),
-            _ => self.by_lookup(change, edit).or(by_content).unwrap_or_else(|| {
+            _ => self.lookups.explain(change, edit).or(by_content).unwrap_or_else(|| {
                 // Without the code, a new value may as well come from a lookup.
                 let is_from_code = !ingredients.has_gaps
                     && !ingredients.targets.iter().any(|target| Address::lenient(&target.block).is_data());
@@ -269,7 +150,7 @@ impl<'a> Classifier<'a> {
         let is_from_plan = self.case.plan.code.block(&change.address).is_some_and(|block| !block.is_from_source);
         // The plan leaves function calls out, so an unknown value that comes from nothing else is one.
         let comes_from_nothing = is_from_plan && !ingredients.has_gaps && !self.case.edits[root].are_guessed;
-        if comes_from_nothing || looks_generated(edit) {
+        if comes_from_nothing || edit.looks_generated() {
             return (Why::Unstable { function: None }, Certainty::Likely);
         }
         (Why::Unknown(Gap::UnknownValue), Certainty::Unknown)
@@ -280,21 +161,11 @@ impl<'a> Classifier<'a> {
         let file = || self.origins.file_behind(&change.address, edit);
         let same = |sameness, file| Why::Same { sameness, file, hashed: None };
         Some(match sameness {
-            Sameness::Identical if change.reformatted.contains(&edit.attribute) => {
-                (same(Sameness::Json, file()), Certainty::Proven)
-            }
-            Sameness::Identical if change.lookalike.contains(&edit.attribute) => {
-                (Why::Lookalike { file: file() }, Certainty::Likely)
-            }
-            // Plan text trims a heredoc, so one with no changed line differs at its very start or end.
-            Sameness::Identical
-                if !self.case.plan.forms.json
-                    && edit.before == edit.after
-                    && edit.after.any(&|value| value.text().is_some_and(|text| text.contains('\n'))) =>
-            {
-                (same(sameness, file()), Certainty::Likely)
-            }
-            Sameness::Identical => return None,
+            Sameness::Identical => match change.unseen_in(&edit.attribute)? {
+                Unseen::Reformatted => (same(Sameness::Json, file()), Certainty::Proven),
+                Unseen::Lookalike => (Why::Lookalike { file: file() }, Certainty::Likely),
+                Unseen::Trimmed => (same(sameness, file()), Certainty::Likely),
+            },
             Sameness::Order | Sameness::LetterCase => (same(sameness, None), Certainty::Proven),
             _ => (same(sameness, file()), Certainty::Proven),
         })
@@ -338,54 +209,6 @@ impl<'a> Classifier<'a> {
                 && (change.after.get(attribute).normalized() == recorded || change.after.get(attribute).has_unknown())
         })
     }
-
-    fn by_lookup(&self, change: &Change, edit: &Edit) -> Option<(Why, Certainty)> {
-        let ingredients = self.case.resolver.attribute(&change.address, &edit.attribute);
-        let depends_on = self.case.plan.depends_on.get(&change.address.block()).map_or(&[][..], Vec::as_slice);
-        let (lost, gained) = (edit.lost_texts(), edit.gained_texts());
-        // A data source that gives only an unchanged part of the value, such as the account's id, is not the cause.
-        let is_news = |result: &&str| {
-            let is_in =
-                |texts: &[&str]| texts.iter().any(|text| text == result || (result.len() > 3 && text.contains(result)));
-            is_in(&gained) && !is_in(&lost)
-        };
-        let referred = || ingredients.targets.iter().map(|target| &target.block);
-        let through_gaps = depends_on.iter().filter(|_| ingredients.has_gaps);
-        if let Some(data) = referred().chain(through_gaps).find(|block| {
-            self.lookups.get(*block).is_some_and(|results| {
-                gained
-                    .iter()
-                    .filter_map(|text| results.get(text))
-                    .chain(results.iter().take(MOST_RESULTS_SEARCHED))
-                    .any(is_news)
-            })
-        }) {
-            // The state shows that it used this data source at the last apply too.
-            let is_sure =
-                depends_on.contains(data) && referred().any(|block| block == data) && ingredients.variables.is_empty();
-            return Some((
-                Why::Lookup { data: data.clone() },
-                if is_sure { Certainty::Proven } else { Certainty::Likely },
-            ));
-        }
-        let by_id = || {
-            gained
-                .iter()
-                .find_map(|text| self.lookup_ids.get(text))
-                .filter(|_| ingredients.has_gaps)
-                .map(|address| address.block())
-        };
-        // Plan text does not show results, so a lookup that is the value's only ingredient must do.
-        let by_code = || match &ingredients.targets[..] {
-            [only] if !self.case.plan.forms.json && self.lookups.contains_key(&only.block) => Some(only.block.clone())
-                .filter(|_| {
-                    ingredients.variables.is_empty()
-                        && self.origins.is_plain_reference(&change.address, &edit.attribute)
-                }),
-            _ => None,
-        };
-        by_id().or_else(by_code).map(|data| (Why::Lookup { data }, Certainty::Likely))
-    }
 }
 
 /// Collects each pair of strings that differ, with its name. `None` if anything but a string differs.
@@ -407,27 +230,4 @@ fn changed_texts<'v>(
         _ => return None,
     }
     Some(())
-}
-
-/// Whether the old value is a date or a UUID, as `timestamp()` and `uuid()` give.
-pub(super) fn looks_generated(edit: &Edit) -> bool {
-    let fits = |text: &str, shape: &str| {
-        let is_like = |(byte, wanted): (&u8, u8)| match wanted {
-            b'9' => byte.is_ascii_digit(),
-            b'f' => byte.is_ascii_hexdigit(),
-            _ => *byte == wanted,
-        };
-        text.as_bytes().windows(shape.len()).any(|window| window.iter().zip(shape.bytes()).all(is_like))
-    };
-    // Azure's ids hold a subscription's UUID, and scripts all sorts of dates.
-    let is_short = |text: &&str| text.len() <= 64 && !text.contains('/');
-    let has_date_in_digits = |text: &str| {
-        text.split(|c: char| !c.is_ascii_digit())
-            .any(|digits| digits.starts_with("20") && [8, 12, 14].contains(&digits.len()))
-    };
-    let has_uuid = |text| !edit.attribute.ends_with("id") && fits(text, "ffffffff-ffff-ffff-ffff-ffffffffffff");
-    edit.lost_texts()
-        .into_iter()
-        .filter(is_short)
-        .any(|text| fits(text, "9999-99-99") || has_date_in_digits(text) || has_uuid(text))
 }

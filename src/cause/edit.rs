@@ -68,7 +68,7 @@ impl Edits {
                     is_trigger(name)
                         && (differs(before, after)
                             || matches!(after.unmarked(), Value::NotShown)
-                            || change.reformatted.iter().any(|own| own == name))
+                            || change.unseen_in(name).is_some())
                 });
                 let list: Vec<_> = triggers.map(whole).collect();
                 if !list.is_empty() {
@@ -118,6 +118,29 @@ impl Edit {
     /// Whether some part is known to change, whatever the unknown parts turn out to be.
     pub fn has_known_difference(&self) -> bool {
         known_difference(&self.before, &self.after)
+    }
+
+    /// Whether the old value is a date or a UUID, as `timestamp()` and `uuid()` give.
+    pub fn looks_generated(&self) -> bool {
+        let fits = |text: &str, shape: &str| {
+            let is_like = |(byte, wanted): (&u8, u8)| match wanted {
+                b'9' => byte.is_ascii_digit(),
+                b'f' => byte.is_ascii_hexdigit(),
+                _ => *byte == wanted,
+            };
+            text.as_bytes().windows(shape.len()).any(|window| window.iter().zip(shape.bytes()).all(is_like))
+        };
+        // Azure's ids hold a subscription's UUID, and scripts all sorts of dates.
+        let is_short = |text: &&str| text.len() <= 64 && !text.contains('/');
+        let has_date_in_digits = |text: &str| {
+            text.split(|c: char| !c.is_ascii_digit())
+                .any(|digits| digits.starts_with("20") && [8, 12, 14].contains(&digits.len()))
+        };
+        let has_uuid = |text| !self.attribute.ends_with("id") && fits(text, "ffffffff-ffff-ffff-ffff-ffffffffffff");
+        self.lost_texts()
+            .into_iter()
+            .filter(is_short)
+            .any(|text| fits(text, "9999-99-99") || has_date_in_digits(text) || has_uuid(text))
     }
 
     /// The old strings that the new value no longer has.

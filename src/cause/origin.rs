@@ -91,13 +91,6 @@ impl<'a> Origins<'a> {
         files.pop().filter(|_| files.is_empty())
     }
 
-    /// Whether the source gives the attribute a value from elsewhere, with no text of its own around it.
-    pub fn is_plain_reference(&self, address: &Address, attribute: &str) -> bool {
-        let text =
-            self.case.plan.code.block(address).and_then(|block| block.attributes.get(attribute)?.text.as_deref());
-        text.is_some_and(|text| !text.trim_start_matches("\"${").trim_end_matches("}\"").contains(['"', '<']))
-    }
-
     pub fn evaluator<'e>(&'e self, restyle: &'e dyn Fn(&str, String) -> String) -> Evaluator<'e, 'a> {
         Evaluator::new(self.case, self.objects.get_or_init(|| evaluate::objects(self.case)), restyle)
     }

@@ -2,8 +2,8 @@
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::classify::{Explained, Why};
 use super::edit::Edit;
+use super::explanation::{Explained, Why};
 use super::graph::Graph;
 use super::origin::Origins;
 use super::sameness::Sameness;

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use super::Case;
-use super::classify::Explained;
+use super::explanation::Explained;
 use super::graph::Graph;
 use crate::model::{Action, Address, Branch, Tie};
 

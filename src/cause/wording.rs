@@ -1,7 +1,7 @@
 //! A story's headline and proof.
 
-use super::classify::{Explained, Gap, Hashed, Why};
 use super::edit::Edit;
+use super::explanation::{Explained, Gap, Hashed, Why};
 use super::sameness::Sameness;
 use super::story::Group;
 use super::tree;

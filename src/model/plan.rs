@@ -77,14 +77,23 @@ pub(crate) struct Change {
     pub after: Value,
     /// Paths that force the replacement, as the artifact marks them. Each starts with a top-level attribute.
     pub forcing: Vec<Vec<String>>,
-    /// Top-level attributes that plan text marks `# whitespace changes`: the same JSON, written differently.
-    pub reformatted: Vec<String>,
-    /// Top-level attributes whose `-` and `+` lines read the same: the log lost what told them apart.
-    pub lookalike: Vec<String>,
+    /// Top-level attributes that plan text shows as changed, though both sides read the same.
+    pub unseen: Vec<(String, Unseen)>,
     pub moved_from: Option<Address>,
     pub importing: bool,
     /// Line in the plan's artifact.
     pub line: Option<u64>,
+}
+
+/// Why plan text does not show a difference.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Unseen {
+    /// Marked `# whitespace changes`: the same JSON, written differently.
+    Reformatted,
+    /// The `-` and `+` lines read the same: the log lost what told them apart.
+    Lookalike,
+    /// A heredoc with no changed line. Its start and end are trimmed before it is printed.
+    Trimmed,
 }
 
 /// Kept as JSON, since few are ever looked at.
@@ -211,12 +220,15 @@ impl Change {
             before: Value::NotShown,
             after: Value::NotShown,
             forcing: Vec::new(),
-            reformatted: Vec::new(),
-            lookalike: Vec::new(),
+            unseen: Vec::new(),
             moved_from: None,
             importing: false,
             line: None,
         }
+    }
+
+    pub fn unseen_in(&self, attribute: &str) -> Option<Unseen> {
+        self.unseen.iter().find(|(name, _)| name == attribute).map(|&(_, unseen)| unseen)
     }
 }
 

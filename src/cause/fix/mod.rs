@@ -4,7 +4,7 @@ mod moved;
 
 pub(super) use moved::Survivors;
 
-use super::classify::{Gap, Why};
+use super::explanation::{Gap, Why};
 use super::sameness::Sameness;
 use super::story::Group;
 use crate::model::{Action, Expression, Fix, Location, Prose, module_calls, prose, shell_word};

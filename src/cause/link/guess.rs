@@ -3,7 +3,6 @@
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::{Linker, gives_unknown};
-use crate::cause::classify::looks_generated;
 use crate::cause::edit::Edit;
 use crate::cause::values::Owner;
 use crate::model::{Action, Reason, Tie};
@@ -108,7 +107,8 @@ impl<'a> Guesser<'_, 'a> {
         }
         for edit in edits.into_iter().filter(|_| !all.is_empty()) {
             let is_linked = self.linker.link_by_value_within(child, edit, &all, &names);
-            if !is_linked && change.action != Action::Update && !looks_generated(edit) && !edit.has_known_difference() {
+            if !is_linked && change.action != Action::Update && !edit.looks_generated() && !edit.has_known_difference()
+            {
                 self.linker.add(child, Some(&edit.attribute), &direct, Tie::Dependency);
             }
         }
@@ -141,7 +141,7 @@ impl<'a> Guesser<'_, 'a> {
         let edits = self.open_edits(child);
         let Some(edit) = edits
             .iter()
-            .find(|edit| !looks_generated(edit) && !edit.has_known_difference())
+            .find(|edit| !edit.looks_generated() && !edit.has_known_difference())
             .filter(|_| change.action == Action::Replace)
         else {
             return;
@@ -171,7 +171,7 @@ impl<'a> Guesser<'_, 'a> {
         let (case, change) = (self.linker.case, self.linker.change(child));
         let open = self.open_edits(child);
         let has_own_reason =
-            case.edits[child].list.iter().any(|edit| edit.has_known_difference() || looks_generated(edit));
+            case.edits[child].list.iter().any(|edit| edit.has_known_difference() || edit.looks_generated());
         self.linker.links[child].is_orphan = match change.action {
             Action::Replace if change.reason == Some(Reason::Triggered) => true,
             // A value that nothing else had may be unknown of itself, and so is one that depends on nothing that changes.

@@ -2,7 +2,7 @@
 
 use super::heredoc::{Heredoc, HeredocLine};
 use super::token::{Bracket, MASKED_BRACE, Remarks, Sign, Token, split_name, split_symbol, split_value};
-use crate::model::Value;
+use crate::model::{Unseen, Value};
 
 /// Deeper values are read past, so that no later walk can overflow the stack.
 const DEEPEST: usize = 128;
@@ -19,8 +19,7 @@ pub(super) struct Body {
 pub(super) struct Diff {
     pub values: (Value, Value),
     pub forcing: Vec<Vec<String>>,
-    pub reformatted: Vec<String>,
-    pub lookalike: Vec<String>,
+    pub unseen: Vec<(String, Unseen)>,
 }
 
 #[derive(Clone)]
@@ -157,9 +156,7 @@ impl Body {
 
     fn close_heredoc(&mut self, rest: &str) {
         let Some((heredoc, slot)) = self.heredoc.take() else { return };
-        if heredoc.is_lookalike() {
-            self.diff.lookalike.extend(self.path(&slot).into_iter().next());
-        }
+        self.note_unseen(&slot, heredoc.unseen());
         let (before, after) = heredoc.texts();
         self.end_value(slot, Value::Text(before), Value::Text(after), rest);
     }
@@ -175,9 +172,7 @@ impl Body {
     fn note_remarks<'a>(&mut self, slot: &Slot, text: &'a str) -> Option<&'a str> {
         let mut remarks = Remarks::default();
         let next = remarks.read(text);
-        if remarks.whitespace {
-            self.diff.reformatted.extend(self.path(slot).into_iter().next());
-        }
+        self.note_unseen(slot, remarks.whitespace.then_some(Unseen::Reformatted));
         if remarks.forces {
             let path = self.path(slot);
             if !path.is_empty() && self.diff.forcing.last() != Some(&path) {
@@ -185,6 +180,11 @@ impl Body {
             }
         }
         next
+    }
+
+    fn note_unseen(&mut self, slot: &Slot, unseen: Option<Unseen>) {
+        let noted = unseen.and_then(|unseen| Some((self.path(slot).into_iter().next()?, unseen)));
+        self.diff.unseen.extend(noted);
     }
 
     fn path(&self, slot: &Slot) -> Vec<String> {

@@ -1,5 +1,7 @@
 //! A multi-line string, diffed line by line. Its lines can imitate anything.
 
+use crate::model::Unseen;
+
 /// How far a content line's symbol is indented past the attribute's name.
 const SYMBOL_INDENT: usize = 2;
 
@@ -59,9 +61,10 @@ impl Heredoc {
         HeredocLine::Content
     }
 
-    /// Lines were removed and added, yet both sides read the same.
-    pub fn is_lookalike(&self) -> bool {
-        self.has_changed_lines && self.before == self.after
+    /// `None` unless it is marked as changed and both sides read the same.
+    pub fn unseen(&self) -> Option<Unseen> {
+        let why = if self.has_changed_lines { Unseen::Lookalike } else { Unseen::Trimmed };
+        (self.is_diff && self.before == self.after).then_some(why)
     }
 
     pub fn texts(&self) -> (String, String) {

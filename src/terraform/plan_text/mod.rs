@@ -219,8 +219,8 @@ impl PlanText {
             Some(Entry::Legacy(change)) => (legacy::finish(change), false),
             Some(Entry::Resource { change, is_drift, body: None }) => (change, is_drift),
             Some(Entry::Resource { change, is_drift, body: Some(body) }) => {
-                let body::Diff { values: (before, after), forcing, reformatted, lookalike } = body.finish();
-                (Change { before, after, forcing, reformatted, lookalike, ..change }, is_drift)
+                let body::Diff { values: (before, after), forcing, unseen } = body.finish();
+                (Change { before, after, forcing, unseen, ..change }, is_drift)
             }
         };
         self.plan.secrets.gather_from_value(change.address.resource_type(), &change.before);

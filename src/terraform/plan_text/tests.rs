@@ -1,7 +1,7 @@
 use serde_json::json;
 
 use super::*;
-use crate::model::{Action, Reason};
+use crate::model::{Action, Reason, Unseen};
 
 fn read(text: &str) -> Plan {
     let mut reader = PlanText::new("plan.txt".into());
@@ -71,6 +71,19 @@ fn a_heredoc_keeps_its_carriage_returns_and_imitates_in_vain() {
     ));
     assert_eq!((plan.changes.len(), plan.ending), (1, PlanEnding::CutOff));
     assert!(plan.changes[0].after.get("script").text().unwrap().starts_with("one\r\n- EOT\nEOT\n  # a_b.d"));
+}
+
+#[test]
+fn a_difference_that_the_text_cannot_show_is_noted() {
+    let unseen = |lines: &str| {
+        let text = format!(
+            "  # a_b.c must be replaced\n-/+ resource \"a_b\" \"c\" {{\n      ~ x = <<-EOT\n{lines}\n        EOT\n    }}"
+        );
+        read(&text).changes[0].unseen_in("x")
+    };
+    assert_eq!(unseen("            one"), Some(Unseen::Trimmed));
+    assert_eq!(unseen("          - one\n          + one"), Some(Unseen::Lookalike));
+    assert_eq!(unseen("          - one\n          + two"), None);
 }
 
 #[test]
