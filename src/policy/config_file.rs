@@ -9,7 +9,7 @@ use encoding_rs_io::DecodeReaderBytesBuilder;
 
 use super::config::Config;
 use crate::input::repository;
-use crate::model::{Location, Problem, Prose, Span, prose};
+use crate::model::{Location, Problem, Prose, prose};
 
 const FILE_NAME: &str = ".tfculprit.toml";
 
@@ -97,7 +97,6 @@ fn misspelling(message: &str) -> Option<(Prose, Prose)> {
 
 /// A parser's message, with what it quotes as code.
 fn sentence(message: &str) -> Prose {
-    let span = |(at, part): (usize, &str)| if at % 2 == 0 { Span::Words(part.into()) } else { Span::Code(part.into()) };
-    let words = Prose(message.split('`').enumerate().map(span).collect());
+    let words = Prose::from_backticks(message);
     if message.ends_with(['.', '?']) { words } else { words.then(prose!(".")) }
 }

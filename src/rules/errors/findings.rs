@@ -8,8 +8,8 @@ use super::signatures::{self, Signature};
 use super::template::{FixTemplate, Lookup, listed};
 use super::waits;
 use crate::model::{
-    Action, Address, Certainty, Change, Diagnostic, Finding, Fix, Prose, Reason, Rule, Run, Span, Standing, Subject,
-    Value, Verb, counted, prose,
+    Action, Address, Certainty, Change, Diagnostic, Finding, Fix, Prose, Reason, Rule, Run, Standing, Subject, Value,
+    Verb, counted, prose,
 };
 use crate::rules::Settings;
 
@@ -36,8 +36,8 @@ pub(super) fn describe(fault: &Fault, planned: &Planned, settings: &Settings) ->
     match fault.kind {
         Kind::Known(signature) => apply(signature, &case, &mut finding),
         Kind::Team(signature) => {
-            finding.evidence.extend(signature.meaning.as_deref().map(marked_up));
-            finding.fixes.extend(signature.fix.as_deref().map(marked_up).map(Fix::advice));
+            finding.evidence.extend(signature.meaning.as_deref().map(Prose::from_backticks));
+            finding.fixes.extend(signature.fix.as_deref().map(Prose::from_backticks).map(Fix::advice));
         }
         Kind::Silent => {
             finding.headline = prose!("The command failed, and the log holds no error from Terraform.");
@@ -64,7 +64,7 @@ pub(super) fn describe(fault: &Fault, planned: &Planned, settings: &Settings) ->
         finding.evidence.push(prose!("This finding covers {} errors.", fault.failures.len()));
     }
     if finding.fixes.is_empty() {
-        finding.fixes.push(Fix::advice(marked_up(finding.rule.remedy())));
+        finding.fixes.push(Fix::advice(Prose::from_backticks(finding.rule.remedy())));
     }
     if fault.standing == Standing::Recovered {
         // What it left behind is no longer so, and a fix such as `force-unlock` could now do harm.
@@ -109,12 +109,6 @@ fn apply(signature: &Signature, case: &Case, finding: &mut Finding) {
 fn excerpt(error: &Diagnostic) -> String {
     let label = if error.summary.starts_with("Error") { "" } else { "Error: " };
     format!("{label}{}\n{}", error.summary, error.detail).trim_end().to_owned()
-}
-
-/// Our own or the team's text, in which backticks mark code.
-fn marked_up(text: &str) -> Prose {
-    let parts = text.split('`').map(str::to_owned).enumerate();
-    Prose(parts.map(|(position, part)| if position % 2 == 0 { Span::Words(part) } else { Span::Code(part) }).collect())
 }
 
 fn why_destroyed(change: &Change) -> Prose {
