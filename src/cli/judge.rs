@@ -51,6 +51,7 @@ struct Judgement {
 
 impl<'a> Judge<'a> {
     pub fn new(args: &'a JudgeArgs) -> Self {
+        crate::report::prepare();
         let mut problems = Vec::new();
         let policy = args.policy.load().map_err(|problem| problems.push(problem)).unwrap_or_default();
         let has_policy = problems.is_empty();

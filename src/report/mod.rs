@@ -16,7 +16,7 @@ use std::hash::BuildHasher;
 
 pub(crate) use document::Report;
 pub(crate) use earlier::{EarlierReport, EarlierStack};
-pub(crate) use formats::{CommentTemplate, Console, FILES, print_prose, tell};
+pub(crate) use formats::{CommentTemplate, Console, FILES, prepare, print_prose, tell};
 use markup::Markup;
 pub(crate) use redact::{Redacted, Redactor};
 

@@ -17,7 +17,12 @@ pub(super) fn compare(
     blamed: Option<&BTreeSet<&str>>,
     redactor: &Redactor,
 ) -> (Vec<Attribute>, usize) {
-    let (before, after) = redactor.change(change.address.resource_type(), &change.before, &change.after);
+    let may_be_shown = |name: &str| {
+        let (old, new) = (change.before.get(name), change.after.get(name));
+        old != new || new.is_hidden() || change.forcing.iter().any(|path| path[0] == name)
+    };
+    let (before, after) =
+        redactor.change_of(change.address.resource_type(), &change.before, &change.after, may_be_shown);
     let mut comparison = Comparison { change, blamed, redactor, found: Vec::new(), omitted: 0 };
     let (forcing, others): (Vec<_>, Vec<_>) =
         names(&before, &after).into_iter().partition(|name| comparison.matters(&[(*name).to_owned()]));

@@ -24,12 +24,8 @@ const ROOMS: [Room; 5] = [
     Room { stacks: 1, cards: 1, items: 2, lines: 5, changes: 0 },
 ];
 
-static BUILT_IN: LazyLock<Handlebars> = LazyLock::new(|| {
-    let mut handlebars = super::handlebars();
-    let text = include_str!("../../../templates/comment.md.hbs");
-    handlebars.register_template_string(NAME, text).expect("the built-in template is valid");
-    handlebars
-});
+pub(super) static BUILT_IN: LazyLock<Handlebars> =
+    LazyLock::new(|| super::built_in(NAME, include_str!("../../../templates/comment.md.hbs")));
 
 /// The comment's Handlebars template: ours, or the team's.
 #[derive(Default)]

@@ -6,6 +6,8 @@ mod page;
 mod terminal;
 
 use std::io::{self, Write};
+use std::sync::LazyLock;
+use std::thread;
 
 pub(crate) use comment::CommentTemplate;
 pub(crate) use terminal::{Console, print_prose, tell};
@@ -40,6 +42,18 @@ fn write_json(value: &impl serde::Serialize, out: &mut dyn Write) -> io::Result<
     serde_json::to_writer_pretty(&mut out, value)?;
     writeln!(out)?;
     out.flush()
+}
+
+/// Compiles our templates while the artifacts are read, which spares a small plan a fifth of its time.
+pub(crate) fn prepare() {
+    // Without the thread, each is compiled when it is first used.
+    drop(thread::Builder::new().spawn(|| [&comment::BUILT_IN, &page::TEMPLATE].map(LazyLock::force)));
+}
+
+fn built_in(name: &str, text: &str) -> handlebars::Handlebars<'static> {
+    let mut handlebars = handlebars();
+    handlebars.register_template_string(name, text).expect("a built-in template is valid");
+    handlebars
 }
 
 /// The view is escaped already.

@@ -58,13 +58,42 @@ impl Redactor {
     /// Whatever is marked sensitive, or looks it by its name, becomes `Sensitive` around a digest. Secrets inside other
     /// strings are masked, and one that only the new side has gets a mask of its own. So what differed still differs.
     pub fn change(&self, resource_type: &str, before: &Value, after: &Value) -> (Value, Value) {
+        self.change_of(resource_type, before, after, |_| true)
+    }
+
+    /// The same, with only the attributes that are `wanted`: the others still say which of these are secret.
+    pub fn change_of(
+        &self,
+        resource_type: &str,
+        before: &Value,
+        after: &Value,
+        wanted: impl Fn(&str) -> bool,
+    ) -> (Value, Value) {
+        let side = |raw: &Value, mask: Mask| match raw {
+            Value::Map(_) => self.masked_members(resource_type, raw, Secrecy::Open, mask, &wanted),
+            _ => self.masked_value(resource_type, raw, Secrecy::Open, mask),
+        };
         let mut old = FxHashSet::default();
-        let before = self.masked_value(resource_type, before, Secrecy::Open, &mut |secret| {
+        let before = side(before, &mut |secret| {
             old.insert(secret.to_owned());
             MASK
         });
-        let mut mask = |secret: &[u8]| if old.is_empty() || old.contains(secret) { MASK } else { CHANGED_MASK };
-        (before, self.masked_value(resource_type, after, Secrecy::Open, &mut mask))
+        (before, side(after, &mut |secret| if old.is_empty() || old.contains(secret) { MASK } else { CHANGED_MASK }))
+    }
+
+    fn masked_members(
+        &self,
+        resource_type: &str,
+        raw: &Value,
+        secrecy: Secrecy,
+        mask: Mask,
+        wanted: &dyn Fn(&str) -> bool,
+    ) -> Value {
+        let members = raw.members().filter(|(name, _)| wanted(name)).map(|(name, member)| {
+            let secrecy = secrecy.of_member(resource_type, name, raw);
+            (self.masked(name, mask), self.masked_value(resource_type, member, secrecy, mask))
+        });
+        Value::Map(members.collect())
     }
 
     fn masked_value(&self, resource_type: &str, raw: &Value, secrecy: Secrecy, mask: Mask) -> Value {
@@ -80,13 +109,7 @@ impl Redactor {
             Value::List(items) => {
                 Value::List(items.iter().map(|item| self.masked_value(resource_type, item, secrecy, mask)).collect())
             }
-            Value::Map(members) => {
-                let members = members.iter().map(|(name, member)| {
-                    let secrecy = secrecy.of_member(resource_type, name, raw);
-                    (self.masked(name, mask), self.masked_value(resource_type, member, secrecy, mask))
-                });
-                Value::Map(members.collect())
-            }
+            Value::Map(_) => self.masked_members(resource_type, raw, secrecy, mask, &|_| true),
             _ => raw.clone(),
         }
     }
