@@ -70,12 +70,16 @@ impl LineReader {
     }
 
     pub fn feed(&mut self, mut bytes: &[u8], sink: &mut impl FnMut(Line<'_>)) {
+        let mut follows_trace = false;
         // One search finds the end of a plain line and proves that it is plain.
         while let Some(first) = memchr2(b'\n', ESCAPE, bytes) {
             let coloured = bytes[first] == ESCAPE;
             let end = if coloured { memchr(b'\n', &bytes[first..]).map(|more| first + more) } else { Some(first) };
             let Some(end) = end else { break };
-            if self.partial.is_empty() && end <= buffer::LONGEST_LINE {
+            let is_trace = self.partial.is_empty() && is_provider_trace(bytes);
+            if std::mem::replace(&mut follows_trace, is_trace) && is_trace && is_provider_trace(&bytes[end + 1..]) {
+                self.number += 1;
+            } else if self.partial.is_empty() && end <= buffer::LONGEST_LINE {
                 self.take(&bytes[..end], coloured, sink);
             } else {
                 self.partial.push(&bytes[..end]);
@@ -117,6 +121,14 @@ impl LineReader {
         self.streams.flush(|_| true, &mut |held| cleaner.clean(held, true, sink));
         cleaner.clean(Line::new(text, self.number, Stamp::NONE), coloured, sink);
     }
+}
+
+/// Providers' traces are most of a large log, and tell only the time. Of a row of them, the first and the last say all.
+fn is_provider_trace(text: &[u8]) -> bool {
+    const WORDS: &[u8; 36] = b" [TRACE] provider.terraform-provider";
+    let stamp_lengths = ["2006-01-02T15:04:05.000Z".len(), "2006-01-02T15:04:05.000-0700".len()];
+    text.starts_with(b"20")
+        && stamp_lengths.iter().any(|&at| text.get(at..).and_then(<[u8]>::first_chunk) == Some(WORDS))
 }
 
 impl<'a> Line<'a> {

@@ -80,9 +80,6 @@ impl Event {
             };
             return Some((event, rest.trim_start_matches("Request ").split([' ', ',']).next()));
         }
-        if let Some(retry) = Self::of_other_sdk(message) {
-            return Some(retry);
-        }
         let starts = |phrases: [&str; 2]| phrases.iter().any(|phrase| message.starts_with(phrase));
         let event = if starts(["HTTP Request Sent", "Sending HTTP Request"]) {
             Self::Sent
@@ -94,7 +91,7 @@ impl Event {
         {
             Self::GivenUp
         } else {
-            return None;
+            return Self::of_other_sdk(message);
         };
         Some((event, None))
     }

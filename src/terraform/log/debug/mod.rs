@@ -7,10 +7,13 @@ mod core;
 mod graph;
 mod record;
 
+use std::sync::LazyLock;
 use std::time::Duration;
 
 use jiff::Timestamp;
 use jiff::tz::Offset;
+use memchr::memchr;
+use memchr::memmem::Finder;
 use rustc_hash::FxHashSet;
 
 use super::Place;
@@ -26,6 +29,7 @@ use graph::{Vertex, Waits};
 pub(super) use record::{JsonRecord, Record};
 
 const WAITING: &[u8] = b"dag/walk: vertex ";
+const SECOND_LENGTH: usize = "2006-01-02T15:04:05".len();
 /// A provider that is waiting for a resource asks after it more often than this.
 const LONGEST_POLL: Duration = Duration::from_secs(90);
 
@@ -52,6 +56,8 @@ pub(super) struct DebugLog {
     /// When the last waiter that timed out had begun, and its timeout.
     timed_out: Option<(Option<Timestamp>, Duration)>,
     last_stamp: Vec<u8>,
+    /// The last stamp that was parsed, up to its second, and its time.
+    last_second: (Vec<u8>, Option<Timestamp>),
     /// Before 0.15 only the plugins' records name the zone.
     zone: Option<Offset>,
 }
@@ -136,11 +142,15 @@ impl DebugLog {
             return true;
         }
         let trimmed = line.trim_ascii_start();
-        let first_word = trimmed.split(|&byte| byte == b' ').next().unwrap_or_default();
-        let is_fields =
-            line.starts_with(b"  ") && first_word.len() > 1 && first_word.contains(&b'=') && first_word[0] != b'<';
+        let is_fields = || {
+            let first_word = &trimmed[..memchr(b' ', trimmed).unwrap_or(trimmed.len())];
+            line.starts_with(b"  ")
+                && first_word.len() > 1
+                && first_word[0] != b'<'
+                && memchr(b'=', first_word).is_some()
+        };
         match &mut self.open_record {
-            OpenRecord::Exchange(exchange) if is_fields => exchange.fields.gather(line),
+            OpenRecord::Exchange(exchange) if is_fields() => exchange.fields.gather(line),
             OpenRecord::Error if line.starts_with(b"\t") || line.starts_with(b"caused by: ") => {
                 if let Some(error) = self.run.diagnostics.last_mut().filter(|error| error.summary.len() < 8192) {
                     error.summary.extend(["\n", &mend(line, true)]);
@@ -161,7 +171,13 @@ impl DebugLog {
     }
 
     fn time(&mut self, stamp: Stamp<'_>) -> Option<Timestamp> {
-        stamp.time(self.zone.get_or_insert(Offset::UTC))
+        // Reading a time costs more than the rest of a line, and a busy log has hundreds in each second.
+        let (second, last) = (stamp.0.get(..SECOND_LENGTH)?, &mut self.last_second);
+        if last.0 != second {
+            let time = stamp.time(self.zone.get_or_insert(Offset::UTC));
+            *last = (second.to_owned(), time);
+        }
+        last.1
     }
 
     fn read_provider(&mut self, record: &Record<'_>, place: Place<'_>, secrets: &mut Secrets) {
@@ -288,7 +304,8 @@ fn unmasked(message: &str) -> &str {
     if !message.starts_with("HTTP Re") && !message.starts_with("setting endpoint") {
         return message;
     }
-    let body = memchr::memmem::find(message.as_bytes(), b".body=\"").map_or("", |at| &message[at + ".body=".len()..]);
+    static BODY: LazyLock<Finder> = LazyLock::new(|| Finder::new(b".body=\""));
+    let body = BODY.find(message.as_bytes()).map_or("", |at| &message[at + ".body=".len()..]);
     &body[..quoted_length(body).unwrap_or(0)]
 }
 
