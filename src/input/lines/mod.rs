@@ -162,3 +162,17 @@ impl Cleaner {
         line
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn of_a_row_of_provider_traces_the_first_and_the_last_are_read() {
+        let trace = "2026-03-02T09:15:00.123Z [TRACE] provider.terraform-provider-aws: Called\n";
+        let mut numbers = Vec::new();
+        let log = trace.repeat(4) + "Error: one\n" + trace;
+        LineReader::new(0, |_| None).feed(log.as_bytes(), &mut |line| numbers.push(line.number));
+        assert_eq!(numbers, [1, 4, 5, 6]);
+    }
+}
