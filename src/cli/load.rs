@@ -156,7 +156,7 @@ impl Loader<'_> {
             let is_harmless = match in_search {
                 InSearch::Skipped => true,
                 InSearch::NeedsAnotherPlan => beside().next().is_some(),
-                InSearch::NeedsItsPlan(counts) => beside().any(|plan| is_counted_by(plan, counts)),
+                InSearch::NeedsItsPlan(counts) => beside().any(|plan| plan.counts().as_summary() == counts),
                 InSearch::Problem => false,
             };
             if is_harmless {
@@ -272,10 +272,4 @@ fn in_search(refusal: &Refusal, path: &Path) -> InSearch {
         _ if is_named_plan => InSearch::NeedsAnotherPlan,
         _ => InSearch::Skipped,
     }
-}
-
-fn is_counted_by(plan: &Plan, counts: Summary) -> bool {
-    let listed = plan.counts();
-    (listed.create + listed.replace, listed.update, listed.delete + listed.replace)
-        == (counts.add, counts.change, counts.destroy)
 }

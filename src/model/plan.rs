@@ -209,6 +209,13 @@ impl Plan {
     }
 }
 
+impl Counts {
+    /// As the `Plan:` line counts: a replacement is one to add and one to destroy.
+    pub fn as_summary(self) -> Summary {
+        Summary { add: self.create + self.replace, change: self.update, destroy: self.delete + self.replace }
+    }
+}
+
 impl Change {
     /// An entry with no values, to be filled in.
     pub fn new(address: Address, action: Action) -> Self {

@@ -42,8 +42,7 @@ pub(super) fn of_plan(stack: &Stack, is_explained: bool) -> Option<Finding> {
 fn shortfall(plan: &Plan) -> Option<Finding> {
     let (summary, counts) = (plan.summary?, plan.counts());
     let unknown = plan.changes.iter().filter(|change| matches!(change.action, Action::Other(_))).count();
-    let listed = [counts.create + counts.replace, counts.update, counts.delete + counts.replace];
-    let stated = [summary.add, summary.change, summary.destroy];
+    let [listed, stated] = [counts.as_summary(), summary].map(|totals| [totals.add, totals.change, totals.destroy]);
     if listed.iter().zip(stated).all(|(listed, stated)| listed + unknown >= stated) {
         return None;
     }

@@ -137,10 +137,10 @@ impl Draft {
 
 /// Whether an apply's totals can be those of this plan. An update may turn out to change nothing.
 fn accounts_for(totals: Summary, plan: &Plan) -> bool {
-    let listed = plan.counts();
+    let listed = plan.counts().as_summary();
     match plan.summary {
         Some(stated) => (totals.add, totals.destroy) == (stated.add, stated.destroy) && totals.change <= stated.change,
-        None => totals.add >= listed.create + listed.replace && totals.destroy >= listed.delete + listed.replace,
+        None => totals.add >= listed.add && totals.destroy >= listed.destroy,
     }
 }
 
